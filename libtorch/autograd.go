@@ -1,0 +1,96 @@
+package libtorch
+
+// #include "shim.h"
+import "C"
+
+import (
+	"runtime/cgo"
+	"slices"
+)
+
+// Leaf shares the tensor's values, cut from any graph, and starts a new graph that can be differentiated.
+func (t Tensor) Leaf() Tensor {
+	w := t.Worker()
+	return w.results("leaf", C.rt_new_leaf(w.context, C.int64_t(t.slot)))[0]
+}
+
+// Detach shares the tensor's values outside the graph.
+func (t Tensor) Detach() Tensor { return t.w.call("detach", t) }
+
+// Graph says what Grad leaves behind.
+type Graph int
+
+// What can become of the graph.
+const (
+	FreeGraph   Graph = iota
+	KeepGraph         // for another loss of the same forward pass
+	ExtendGraph       // keep it, and make the gradients differentiable too
+)
+
+// Grad differentiates a scalar. An input that the scalar does not depend on gets an undefined gradient.
+func Grad(output Tensor, inputs []Tensor, graph Graph) []Tensor {
+	w := output.Worker()
+	w.words = append(w.words[:0], w.slotOf(output))
+	w.putTensors(inputs)
+	words := slices.Clone(w.words) // backward rules reuse w.words
+	result := C.rt_grad(w.context, wordsPointer(words), C.int(boolWord(graph == ExtendGraph)), C.int(boolWord(graph != FreeGraph)))
+	if failed := w.failed; failed != nil {
+		w.failed = nil
+		takeString(result.error)
+		panic(failed)
+	}
+	return slices.Clone(w.results("grad", result))
+}
+
+// Rule is a first derivative written in Go, for when it can be had faster than autograd would get it.
+type Rule int
+
+// Backward maps the gradient of a value, and what was saved with it, to one gradient for each input.
+type Backward func(upstream Tensor, saved []Tensor) []Tensor
+
+var rules []Backward
+
+// NewRule registers a derivative. Call it while the program initialises.
+func NewRule(backward Backward) Rule {
+	rules = append(rules, backward)
+	return Rule(len(rules) - 1)
+}
+
+// Attach returns value, computed outside the graph, as a function of inputs that the rule differentiates.
+// Saved tensors are not copied: the rule sees them as they are when it runs.
+func (r Rule) Attach(value Tensor, inputs, saved []Tensor) Tensor {
+	w := value.Worker()
+	if w.mode.SecondOrder {
+		panic(newError("attach", "a backward rule has no second derivative"))
+	}
+	w.words = append(w.words[:0], w.slotOf(value))
+	w.putTensors(inputs)
+	w.putTensors(saved)
+	return w.results("attach", C.rt_attach(w.context, C.int64_t(r), wordsPointer(w.words)))[0]
+}
+
+//export rtBackward
+func rtBackward(owner C.uintptr_t, rule C.int64_t, words *C.int64_t, count C.size_t) (ok C.int) {
+	w := cgo.Handle(owner).Value().(*Worker)
+	defer func() { // a panic must not unwind through C++
+		if recovered := recover(); recovered != nil {
+			w.failed, ok = asError(recovered), 0
+		}
+	}()
+	defer func(mode Mode) { w.mode = mode }(w.mode)
+	w.mode.Grad = false // autograd has already turned its own flag off
+	w.Scope(func() {
+		tensors := slices.Clone(w.adopt(words, count))
+		if tensors[0].RequiresGrad() {
+			panic(newError("grad", "second derivatives need Mode.SecondOrder"))
+		}
+		for _, gradient := range rules[rule](tensors[0], tensors[1:]) {
+			index := int64(-1)
+			if gradient.Defined() {
+				index = w.slotOf(gradient)
+			}
+			C.rt_return_gradient(w.context, C.int64_t(index))
+		}
+	})
+	return 1
+}

@@ -1,0 +1,118 @@
+package libtorch
+
+// #include "shim.h"
+import "C"
+
+import (
+	"fmt"
+	"slices"
+	"unsafe"
+)
+
+// Floats copies values to the device as float32. With no shape the result is a vector.
+func (w *Worker) Floats(values []float32, shape ...int) Tensor {
+	return upload(w, values, Float32, shape)
+}
+
+// Doubles copies values to the device as float64.
+func (w *Worker) Doubles(values []float64, shape ...int) Tensor {
+	return upload(w, values, Float64, shape)
+}
+
+// Ints copies values to the device as int64.
+func (w *Worker) Ints(values []int, shape ...int) Tensor { return upload(w, values, Int64, shape) }
+
+// Bools copies values to the device.
+func (w *Worker) Bools(values []bool, shape ...int) Tensor { return upload(w, values, Bool, shape) }
+
+// FromBytes copies little-endian elements to the device. With no shape the result is a scalar.
+func (w *Worker) FromBytes(data []byte, dtype DType, shape ...int) Tensor {
+	if len(data) != product(shape)*dtype.Size() {
+		panic(newError("upload", fmt.Sprintf("%d bytes do not fill the shape %v", len(data), shape)))
+	}
+	sizes := (*C.int64_t)(unsafe.Pointer(unsafe.SliceData(shape)))
+	return w.results("upload", C.rt_from_host(w.context, unsafe.Pointer(unsafe.SliceData(data)), C.int(dtype), sizes, C.size_t(len(shape))))[0]
+}
+
+func upload[T any](w *Worker, values []T, dtype DType, shape []int) Tensor {
+	if len(shape) == 0 {
+		shape = []int{len(values)}
+	}
+	data := unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(values))), len(values)*dtype.Size())
+	return w.FromBytes(data, dtype, shape...)
+}
+
+// Floats copies the elements to the host, in row-major order. Like every read, it waits for the device.
+func (t Tensor) Floats() []float32 { return download[float32](t, Float32, t.Len()) }
+
+// Doubles copies the elements to the host as float64.
+func (t Tensor) Doubles() []float64 { return download[float64](t, Float64, t.Len()) }
+
+// Ints copies the elements to the host as int.
+func (t Tensor) Ints() []int { return download[int](t, Int64, t.Len()) }
+
+// Bytes copies the elements to the host as they are stored.
+func (t Tensor) Bytes() []byte { return download[byte](t, t.DType(), t.Len()*t.DType().Size()) }
+
+// Item reads a tensor of one element.
+func (t Tensor) Item() float64 { return t.Reshape().Doubles()[0] }
+
+func download[T any](t Tensor, dtype DType, count int) (values []T) {
+	view(t, dtype, count, func(shared []T) { values = slices.Clone(shared) })
+	return values
+}
+
+// view shows read the tensor's elements in host memory, which on a CPU is the tensor's own.
+func view[T any](t Tensor, dtype DType, count int, read func([]T)) {
+	w := t.Worker()
+	w.Scope(func() {
+		host := t.To(dtype)
+		if w.device.IsCUDA() {
+			host = w.call("_to_copy", host, nil, nil, onHost{})
+		}
+		host = host.Contiguous()
+		if w.trace != nil {
+			w.trace("read")
+		}
+		read(unsafe.Slice((*T)(C.rt_host_data(w.context, C.int64_t(host.slot))), count))
+	})
+}
+
+// TopK reads the k largest elements of each row of a matrix, largest first, and their columns.
+func (t Tensor) TopK(k int) (values []float32, columns []int) {
+	if t.w.device.IsCUDA() || k > maxScannedK {
+		top := t.w.Call("topk", t, k)
+		return top[0].Floats(), top[1].Ints()
+	}
+	rows, width := t.Size(0), t.Size(1)
+	values, columns = make([]float32, rows*k), make([]int, rows*k)
+	view(t, Float32, rows*width, func(all []float32) {
+		for row := range rows {
+			scanTop(all[row*width:][:width], values[row*k:][:k], columns[row*k:][:k])
+		}
+	})
+	return values, columns
+}
+
+// For a small k, one scan is ten times faster than libtorch's CPU topk, which copies and sorts each row.
+const maxScannedK = 32
+
+func scanTop(row, values []float32, columns []int) {
+	k := len(values)
+	insert := func(at, column int) {
+		for ; at > 0 && row[column] > values[at-1]; at-- {
+			values[at], columns[at] = values[at-1], columns[at-1]
+		}
+		values[at], columns[at] = row[column], column
+	}
+	for column := range k {
+		insert(column, column)
+	}
+	least := values[k-1]
+	for offset, value := range row[k:] {
+		if value > least {
+			insert(k-1, k+offset)
+			least = values[k-1]
+		}
+	}
+}

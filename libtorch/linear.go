@@ -1,0 +1,101 @@
+package libtorch
+
+// libtorch gives float32 matrix products to MKL, which on AMD processors runs at under half the speed of
+// oneDNN. Its oneDNN operator has no derivative, so this file supplies one.
+
+// Below this many multiplications, oneDNN's fixed cost of a call outweighs its speed.
+const minOneDNNWork = 1 << 20
+
+// Linear is x·weightᵀ + bias, for x [..., in] and weight [out, in]. The bias may be undefined.
+func (t Tensor) Linear(weight, bias Tensor) Tensor {
+	w := t.Worker()
+	if !t.suitsOneDNN() || w.mode.SecondOrder || t.Len()*weight.Size(0) < minOneDNNWork {
+		return w.call("linear", t, weight, bias)
+	}
+	if !w.mode.Grad {
+		return t.oneDNNLinear(weight, bias)
+	}
+	var y Tensor
+	w.NoGrad(func() { y = t.oneDNNLinear(weight, bias) })
+	inputs := []Tensor{t, weight}
+	if bias.Defined() {
+		inputs = append(inputs, bias)
+	}
+	return linearRule.Attach(y, inputs, inputs)
+}
+
+var linearRule Rule
+
+func init() {
+	linearRule = NewRule(func(upstream Tensor, inputs []Tensor) []Tensor {
+		x, weight := inputs[0], inputs[1]
+		gradients := make([]Tensor, len(inputs))
+		upstream = upstream.Contiguous()
+		if x.RequiresGrad() {
+			gradients[0] = upstream.Linear(weight.T(), Tensor{})
+		}
+		if weight.RequiresGrad() {
+			gradients[1] = WeightGradient(upstream, x)
+		}
+		if len(inputs) > 2 {
+			gradients[2] = upstream.Reshape(-1, upstream.Size(-1)).SumOver(0)
+		}
+		return gradients
+	})
+}
+
+// WeightGradient is upstreamᵀ·x over all leading axes: [..., out] and [..., in] give [out, in].
+func WeightGradient(upstream, x Tensor) Tensor {
+	upstream, x = upstream.Reshape(-1, upstream.Size(-1)), x.Reshape(-1, x.Size(-1))
+	if !x.suitsOneDNN() {
+		return upstream.T().MatMul(x)
+	}
+	// oneDNN copies a transposed input but not a transposed weight, so the narrower one is the input.
+	if x.Size(1) < upstream.Size(1) {
+		return x.T().Linear(upstream.T(), Tensor{}).T()
+	}
+	return upstream.T().Linear(x.T(), Tensor{})
+}
+
+// Packed is a weight [out, in] laid out for many products with no derivative.
+type Packed struct{ plain, blocked Tensor }
+
+// Pack prepares the weight.
+func (t Tensor) Pack() Packed {
+	packed := Packed{plain: t.Detach()}
+	if t.suitsOneDNN() {
+		const typicalRows = 64
+		packed.blocked = t.w.call("mkldnn::_reorder_linear_weight", packed.plain, typicalRows)
+	}
+	return packed
+}
+
+// Linear is Tensor.Linear with the packed weight.
+func (p Packed) Linear(x, bias Tensor) Tensor {
+	if p.blocked.Defined() && x.Len()*p.plain.Size(0) >= minOneDNNWork {
+		return x.oneDNNLinear(p.blocked, bias)
+	}
+	return x.Linear(p.plain, bias)
+}
+
+// Persist keeps the packed weight until it is freed.
+func (p Packed) Persist() Packed {
+	if p.plain.Persist(); p.blocked.Defined() {
+		p.blocked.Persist()
+	}
+	return p
+}
+
+// Free drops the packed weight.
+func (p Packed) Free() {
+	p.plain.Free()
+	p.blocked.Free()
+}
+
+func (t Tensor) suitsOneDNN() bool {
+	return t.DType() == Float32 && t.w.device == CPU && Library().OneDNN
+}
+
+func (t Tensor) oneDNNLinear(weight, bias Tensor) Tensor {
+	return t.w.call("mkldnn::_linear_pointwise", t, weight, bias, "none", nil, "")
+}

@@ -1,0 +1,33 @@
+package libtorch
+
+// These operators overwrite their receiver. They are for tensors outside the graph.
+
+// Assign copies source's values into t.
+func (t Tensor) Assign(source Tensor) { t.w.call("copy_", t, source) }
+
+// Fill sets every element.
+func (t Tensor) Fill(value float64) { t.w.call("fill_.Scalar", t, value) }
+
+// Accumulate adds other to t.
+func (t Tensor) Accumulate(other Tensor) { t.w.call("add_.Tensor", t, other) }
+
+// Put writes source at index, along an axis.
+func (t Tensor) Put(axis int, index, source Tensor) { t.w.call("scatter_.src", t, axis, index, source) }
+
+// PutFlat writes value at the listed row-major positions.
+func (t Tensor) PutFlat(index Tensor, value float64) {
+	t.w.call("index_fill_.int_Scalar", t.w.call("view", t, []int{-1}), 0, index, value)
+}
+
+// AssignAll copies each source into its target, in one launch on a GPU.
+func AssignAll(targets, sources []Tensor) { targets[0].w.Call("_foreach_copy_", targets, sources) }
+
+// AccumulateAll adds each source to its target.
+func AccumulateAll(targets, sources []Tensor) {
+	targets[0].w.Call("_foreach_add_.List", targets, sources)
+}
+
+// MoveAllToward moves each tensor a share of the way to its goal.
+func MoveAllToward(tensors, goals []Tensor, share float64) {
+	tensors[0].w.Call("_foreach_lerp_.Scalar", tensors, goals, share)
+}
