@@ -1,0 +1,57 @@
+# Every key, at its default. docs/settings.md says what each one does.
+seed: 1
+device: auto
+precision: auto
+threads: auto
+store: ""
+
+log:
+  level: info
+  format: text
+
+data:
+  source: ""
+  targets: []
+  dev_share: 0.05
+  test_share: 0.05
+  reserve: 0
+  sample: 0
+  max_tokens: 256
+
+model:
+  kind: copy
+  width: 192
+  layers: 1
+  dropout: 0.2
+  vocabulary: 30000
+
+base:
+  method: joint
+
+agents:
+  enabled: false
+  fine_tune: 0.25
+
+train:
+  optimizer: adamw
+  learning_rate: 0.007
+  schedule: linear
+  warmup: 0.05
+  weight_decay: 0.2
+  momentum: 0.9
+  clip: 1
+  batch_tokens: auto
+  batch_sentences: 0
+  accumulate: 1
+  steps: auto
+  max_steps: 0
+  validate_every: auto
+  patience: 4
+  average: 0.1
+  max_time: 0s
+  save_every: 30s
+
+decode:
+  beam: 4
+  length_penalty: 1
+  keep_unseen: true

@@ -1,0 +1,9 @@
+# Goes on top of any preset, and runs every stage at toy size, on a sample of the data, in seconds.
+data:
+  sample: 64
+model:
+  width: 32
+  layers: 1
+train:
+  max_steps: 20
+  validate_every: 10

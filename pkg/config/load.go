@@ -1,0 +1,154 @@
+package config
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/spf13/viper"
+
+	"restyle/configs"
+	"restyle/pkg/fault"
+	"restyle/pkg/text"
+)
+
+// Default is the best recipe that we know, with no file, variable or flag applied.
+func Default() Settings {
+	var s Settings
+	if err := s.applyFile("default"); err != nil {
+		panic(err) // the file is built in
+	}
+	return s
+}
+
+// Load applies, in order: the defaults, each preset or file, RESTYLE_* variables, and each KEY=VALUE.
+func Load(files, assignments []string) (Settings, error) {
+	s := Default()
+	for _, file := range files {
+		if err := s.applyFile(file); err != nil {
+			return s, err
+		}
+	}
+	return s.Override(assignments)
+}
+
+// Override applies RESTYLE_* variables, then each KEY=VALUE.
+func (s Settings) Override(assignments []string) (Settings, error) {
+	if err := s.applyEnvironment(); err != nil {
+		return s, err
+	}
+	for _, assignment := range assignments {
+		name, value, ok := strings.Cut(assignment, "=")
+		if !ok {
+			return s, fault.Inputf("--set %s: write KEY=VALUE", assignment)
+		}
+		if err := s.Set("--set", strings.ToLower(strings.TrimSpace(name)), value); err != nil {
+			return s, err
+		}
+	}
+	return s, s.Check()
+}
+
+// Set checks and changes one setting. An error starts with origin, which says where the value came from.
+func (s *Settings) Set(origin, name string, value any) error {
+	var names, sameEnding []string
+	for _, k := range s.keys() {
+		if k.name == name {
+			if err := k.set(value); err != nil {
+				return fault.Inputf("%s: %s cannot be %q: %w", origin, name, fmt.Sprint(value), err)
+			}
+			return nil
+		}
+		names = append(names, k.name)
+		if strings.HasSuffix("."+k.name, "."+name[strings.LastIndex(name, ".")+1:]) || k.within(name) {
+			sameEnding = append(sameEnding, k.name)
+		}
+	}
+	if len(sameEnding) > 0 {
+		names = sameEnding
+	}
+	return fault.Inputf("%s: unknown key %q: did you mean %s?", origin, name, fault.Nearest(name, names))
+}
+
+// Check refuses settings that are out of range or contradict each other.
+func (s Settings) Check() error {
+	for _, k := range s.keys() {
+		if err := s.Set("settings", k.name, k.value()); err != nil {
+			return err
+		}
+	}
+	if s.Base.Method == "none" && !s.Agents.Enabled {
+		return fault.Inputf("base.method is none and agents.enabled is false, so nothing would be trained: change one")
+	}
+	return nil
+}
+
+// Presets lists the built-in configurations.
+func Presets() []string {
+	names, _ := fs.Glob(configs.Files, "*.yaml")
+	for i, name := range names {
+		names[i] = strings.TrimSuffix(name, ".yaml")
+	}
+	return names
+}
+
+func (s *Settings) applyFile(name string) error {
+	format := "yaml"
+	data, err := configs.Files.ReadFile(name + ".yaml")
+	if err != nil {
+		data, err = text.ReadFile(name)
+		if extension := strings.ToLower(filepath.Ext(name)); extension == ".json" || extension == ".toml" {
+			format = extension[1:]
+		}
+	}
+	if errors.Is(err, fs.ErrNotExist) {
+		return fault.Inputf("%s is neither a file nor a preset: did you mean %s? The presets are %s",
+			name, fault.Nearest(name, Presets()), strings.Join(Presets(), ", "))
+	} else if err != nil {
+		return err
+	}
+	return s.applyDocument(name, format, data)
+}
+
+func (s *Settings) applyDocument(origin, format string, data []byte) error {
+	v := viper.New()
+	v.SetConfigType(format)
+	if err := v.ReadConfig(bytes.NewReader(data)); err != nil {
+		cause := cmp.Or(errors.Unwrap(err), err)
+		return fault.Inputf("%s: %s", origin, strings.Join(strings.Fields(cause.Error()), " "))
+	}
+	for _, name := range slices.Sorted(slices.Values(v.AllKeys())) {
+		value := v.Get(name)
+		if value == nil && s.isSection(name) {
+			continue
+		} else if value == nil {
+			value = ""
+		}
+		if err := s.Set(origin, name, value); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *Settings) isSection(name string) bool {
+	return slices.ContainsFunc(s.keys(), func(k key) bool { return strings.HasPrefix(k.name, name+".") })
+}
+
+func (s *Settings) applyEnvironment() error {
+	for _, k := range s.keys() {
+		variable := "RESTYLE_" + strings.ToUpper(strings.ReplaceAll(k.name, ".", "_"))
+		if value := os.Getenv(variable); value != "" {
+			if err := s.Set(variable, k.name, value); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}

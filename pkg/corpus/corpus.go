@@ -1,0 +1,182 @@
+// Package corpus reads folders and tables into styles and tasks, and splits them into train, dev and test.
+package corpus
+
+import (
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"restyle/pkg/config"
+	"restyle/pkg/fault"
+)
+
+// Split names one part of a task's rows.
+type Split string
+
+// The splits. Reserved pairs are kept from all agents, for what is fitted on top of them.
+const (
+	Train    Split = "train"
+	Reserved Split = "reserved"
+	Dev      Split = "dev"
+	Test     Split = "test"
+)
+
+// Splits lists them all.
+var Splits = []Split{Train, Reserved, Dev, Test}
+
+// Row is a text and its rewrites. A training row has one; a dev or test row has any number.
+type Row struct {
+	Source     string   `json:"source"`
+	References []string `json:"references,omitempty"`
+}
+
+// Direction is an ordered pair of styles.
+type Direction struct {
+	From string `json:"from"`
+	To   string `json:"to"`
+}
+
+func (d Direction) String() string { return d.From + "-to-" + d.To }
+
+// Task is the rows of one direction.
+type Task struct {
+	Direction
+	Rows map[Split][]Row
+}
+
+// Corpus is everything that was read.
+type Corpus struct {
+	Tasks    []*Task
+	Unpaired map[string][]string // by style
+	Judge    map[string][]string // by style
+	Notes    []string            // what was left out, and why
+}
+
+func newCorpus() *Corpus {
+	return &Corpus{Unpaired: map[string][]string{}, Judge: map[string][]string{}}
+}
+
+// Load reads corpora for training: missing dev and test sets are cut from the training data.
+func Load(paths []string, settings config.Data) (*Corpus, error) {
+	c, err := Read(paths, settings)
+	if err != nil {
+		return nil, err
+	}
+	c.dropLong(settings.MaxTokens)
+	c.cut(settings)
+	c.sample(settings.Sample)
+	return c, nil
+}
+
+// Read reads corpora as they are. With several, each style is named corpus/style.
+func Read(paths []string, settings config.Data) (*Corpus, error) {
+	if len(paths) == 0 {
+		return nil, fault.Inputf("no data: name a corpus folder or a table with --data")
+	}
+	all, named := newCorpus(), map[string]string{}
+	for _, path := range paths {
+		c, err := readOne(path, settings)
+		if err != nil {
+			return nil, err
+		}
+		prefix := ""
+		if len(paths) > 1 {
+			prefix = corpusName(path) + "/"
+		}
+		if other, taken := named[prefix]; taken {
+			return nil, fault.Inputf("%s and %s would both be the corpus %q: rename one", other, path, corpusName(path))
+		}
+		named[prefix] = path
+		all.merge(c, prefix)
+	}
+	slices.SortFunc(all.Tasks, func(a, b *Task) int { return strings.Compare(a.String(), b.String()) })
+	return all, nil
+}
+
+func readOne(path string, settings config.Data) (*Corpus, error) {
+	info, err := os.Stat(path)
+	if err != nil {
+		return nil, fault.Inputf("cannot read the data: %w", err)
+	}
+	c := newCorpus()
+	if info.IsDir() {
+		err = c.readFolder(path)
+	} else {
+		err = c.readTable(path, settings)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if len(c.Unpaired) == 0 && !slices.ContainsFunc(c.Tasks, func(t *Task) bool { return len(t.Rows) > 0 }) {
+		return nil, fault.Inputf("%s holds no text: a corpus is a table, or a folder of STYLE.txt files and FROM-to-TO folders", path)
+	}
+	return c, nil
+}
+
+func corpusName(path string) string {
+	if absolute, err := filepath.Abs(path); err == nil {
+		path = absolute
+	}
+	name := filepath.Base(path)
+	if _, isTable := tableReaders[strings.ToLower(filepath.Ext(name))]; isTable {
+		return strings.TrimSuffix(name, filepath.Ext(name))
+	}
+	return name
+}
+
+func (c *Corpus) merge(other *Corpus, prefix string) {
+	for _, task := range other.Tasks {
+		c.Tasks = append(c.Tasks, &Task{Direction{prefix + task.From, prefix + task.To}, task.Rows})
+	}
+	for style, lines := range other.Unpaired {
+		c.Unpaired[prefix+style] = lines
+	}
+	for style, lines := range other.Judge {
+		c.Judge[prefix+style] = lines
+	}
+	c.Notes = append(c.Notes, other.Notes...)
+}
+
+// Styles lists every style that has text or a task.
+func (c *Corpus) Styles() []string {
+	styles := slices.Collect(maps.Keys(c.Unpaired))
+	for _, task := range c.Tasks {
+		styles = append(styles, task.From, task.To)
+	}
+	slices.Sort(styles)
+	return slices.Compact(styles)
+}
+
+func (c *Corpus) addTask(from, to string) *Task {
+	task := &Task{Direction{from, to}, map[Split][]Row{}}
+	c.Tasks = append(c.Tasks, task)
+	return task
+}
+
+func (c *Corpus) notef(format string, args ...any) {
+	c.Notes = append(c.Notes, fmt.Sprintf(format, args...))
+}
+
+// Sources lists the rows' source texts.
+func Sources(rows []Row) []string {
+	sources := make([]string, len(rows))
+	for i, row := range rows {
+		sources[i] = row.Source
+	}
+	return sources
+}
+
+// References lists each row's references, or is nil if a row has none.
+func References(rows []Row) [][]string {
+	var references [][]string
+	for _, row := range rows {
+		if len(row.References) == 0 {
+			return nil
+		}
+		references = append(references, row.References)
+	}
+	return references
+}

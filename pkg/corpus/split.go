@@ -1,0 +1,156 @@
+package corpus
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/binary"
+	"slices"
+	"strings"
+
+	"golang.org/x/text/unicode/norm"
+
+	"restyle/pkg/config"
+	"restyle/pkg/text"
+)
+
+// Fingerprint identifies a text whatever its spacing, case and Unicode composition.
+type Fingerprint uint64
+
+// FingerprintOf hashes a text.
+func FingerprintOf(line string) Fingerprint {
+	sum := sha256.Sum256([]byte(strings.ToLower(norm.NFC.String(strings.Join(strings.Fields(line), " ")))))
+	return Fingerprint(binary.BigEndian.Uint64(sum[:]))
+}
+
+// position spreads texts evenly over [0, 1).
+func (f Fingerprint) position() float64 { return float64(f>>11) / (1 << 53) }
+
+// splitAt gives each split a fixed range of positions, so that no other row or missing set can move a row.
+func splitAt(position float64, settings config.Data) Split {
+	switch {
+	case position < settings.DevShare:
+		return Dev
+	case position < settings.DevShare+settings.TestShare:
+		return Test
+	case position >= 1-settings.Reserve:
+		return Reserved
+	default:
+		return Train
+	}
+}
+
+// cut makes the missing dev and test sets and the reserved pairs, and keeps their text out of training.
+func (c *Corpus) cut(settings config.Data) {
+	sources, sides, reserved := map[Fingerprint]bool{}, map[Fingerprint]bool{}, map[Fingerprint]bool{}
+	for _, task := range c.Tasks {
+		for split, rows := range task.cut(c.Unpaired[task.From], settings) {
+			for _, row := range rows {
+				sources[FingerprintOf(row.Source)] = true
+				for _, side := range row.sides() {
+					sides[side] = true
+					reserved[side] = reserved[side] || split == Reserved
+				}
+			}
+		}
+	}
+	if len(sides) == 0 {
+		return
+	}
+	// A target may be shared by many sources, so only held-out sources bar a pair. Reserved pairs bar both sides.
+	for _, task := range c.Tasks {
+		c.drop(task, "shared a text with a held-out pair", func(row Row) bool {
+			return slices.ContainsFunc(row.sides(), func(side Fingerprint) bool { return sources[side] || reserved[side] })
+		})
+	}
+	for style, lines := range c.Unpaired {
+		c.Unpaired[style] = slices.DeleteFunc(lines, func(line string) bool { return sides[FingerprintOf(line)] })
+	}
+}
+
+// cut moves rows out of the training pairs or, with no pairs, copies them from the source's unpaired text.
+func (t *Task) cut(unpaired []string, settings config.Data) (held map[Split][]Row) {
+	held, paired := map[Split][]Row{}, len(t.Rows[Train]) > 0
+	rows := t.Rows[Train]
+	if !paired {
+		for _, line := range unpaired {
+			rows = append(rows, Row{Source: line})
+		}
+	}
+	rows = slices.DeleteFunc(rows, func(row Row) bool {
+		split := splitAt(FingerprintOf(row.Source).position(), settings)
+		missing := split != Train && len(t.Rows[split]) == 0 && (paired || split != Reserved)
+		if missing {
+			held[split] = append(held[split], row)
+		}
+		return missing
+	})
+	if paired {
+		t.Rows[Train] = rows
+	}
+	for split, rows := range held {
+		t.Rows[split] = rows
+	}
+	return held
+}
+
+func (r Row) sides() []Fingerprint {
+	sides := []Fingerprint{FingerprintOf(r.Source)}
+	for _, reference := range r.References {
+		sides = append(sides, FingerprintOf(reference))
+	}
+	return sides
+}
+
+func (c *Corpus) dropLong(maxTokens int) {
+	tooLong := func(line string) bool { return len(line) > maxTokens && len(text.Tokenize(line)) > maxTokens }
+	for _, task := range c.Tasks {
+		c.drop(task, "had more than data.max_tokens ("+text.Number(maxTokens)+") tokens", func(row Row) bool {
+			return tooLong(row.Source) || tooLong(row.References[0])
+		})
+	}
+}
+
+func (c *Corpus) drop(task *Task, reason string, unfit func(Row) bool) {
+	before := len(task.Rows[Train])
+	task.Rows[Train] = slices.DeleteFunc(task.Rows[Train], unfit)
+	if dropped := before - len(task.Rows[Train]); dropped > 0 {
+		c.notef("%s: left out %s that %s", task, text.Count(dropped, "training pair"), reason)
+	}
+}
+
+func (c *Corpus) sample(limit int) {
+	if limit == 0 {
+		return
+	}
+	for _, task := range c.Tasks {
+		for split, rows := range task.Rows {
+			task.Rows[split] = Sample(rows, limit)
+		}
+	}
+	for _, styles := range []map[string][]string{c.Unpaired, c.Judge} {
+		for style, lines := range styles {
+			styles[style] = sampleBy(lines, limit, func(line string) string { return line })
+		}
+	}
+}
+
+// Sample picks up to limit rows by a hash of their source, so that it is the same sample every time.
+func Sample(rows []Row, limit int) []Row {
+	return sampleBy(rows, limit, func(row Row) string { return row.Source })
+}
+
+func sampleBy[T any](items []T, limit int, textOf func(T) string) []T {
+	if len(items) <= limit {
+		return items
+	}
+	order, ranks := make([]int, len(items)), make([]uint32, len(items))
+	for i, item := range items {
+		order[i], ranks[i] = i, uint32(FingerprintOf(textOf(item))) // the low bits, which play no part in the cut
+	}
+	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(ranks[a], ranks[b]) })
+	picked := make([]T, 0, limit)
+	for _, i := range slices.Sorted(slices.Values(order[:limit])) {
+		picked = append(picked, items[i])
+	}
+	return picked
+}
