@@ -1,0 +1,148 @@
+package nn
+
+import (
+	"fmt"
+
+	"restyle/libtorch"
+)
+
+// cell is one layer of an LSTM, in one direction. Its gates are in PyTorch's order: input, forget, cell, output.
+type cell struct {
+	inputWeight, hiddenWeight, inputBias, hiddenBias *Param
+	width                                            int
+}
+
+func newCell(p Path, suffix string, in, width int) cell {
+	add := func(name string, shape ...int) *Param { return p.Add(name+suffix, uniform(p, width, shape...)) }
+	return cell{add("weight_ih", 4*width, in), add("weight_hh", 4*width, width), add("bias_ih", 4*width), add("bias_hh", 4*width), width}
+}
+
+// step maps x [batch, in] and the state h, c [batch, width] to the next state.
+func (l cell) step(x, h, c Tensor) (Tensor, Tensor) {
+	gates := l.inputWeight.Linear(x, l.inputBias).Add(l.hiddenWeight.Linear(h, l.hiddenBias)).Split(1, l.width, l.width, l.width, l.width)
+	c = gates[1].Sigmoid().Mul(c).AddProduct(gates[0].Sigmoid(), gates[2].Tanh())
+	return gates[3].Sigmoid().Mul(c.Tanh()), c
+}
+
+// run maps x [batch, time, in] to [batch, time, width], from a state of zeros.
+func (l cell) run(x Tensor) Tensor {
+	w, dtype := x.Worker(), x.DType()
+	if w.Mode().SecondOrder { // cuDNN's LSTM has no second derivative
+		h := w.Zeros(dtype, x.Size(0), l.width)
+		c, outputs := h, x.Unbind(1)
+		for t, input := range outputs {
+			h, c = l.step(input, h, c)
+			outputs[t] = h
+		}
+		return libtorch.Stack(1, outputs...)
+	}
+	if w.Device().IsCUDA() || !libtorch.Library().FastBFloat16 {
+		x = x.Precise() // the fused kernels do not all take bfloat16
+	}
+	weights := Values([]*Param{l.inputWeight, l.hiddenWeight, l.inputBias, l.hiddenBias})
+	for i, weight := range weights {
+		weights[i] = weight.To(x.DType())
+	}
+	zeros := w.Zeros(x.DType(), 1, x.Size(0), l.width)
+	const hasBias, layers, dropout, bidirectional, batchFirst = true, 1, 0.0, false, true
+	return w.Call("lstm.input", x, []Tensor{zeros, zeros}, weights, hasBias, layers, dropout, w.Mode().Grad, bidirectional, batchFirst)[0].To(dtype)
+}
+
+// LSTM is a stack of forward layers with dropout between them.
+type LSTM struct {
+	layers []cell
+	drop   Dropout
+}
+
+// NewLSTM makes a stack.
+func NewLSTM(p Path, in, width, layers int, drop Dropout) LSTM {
+	l := LSTM{drop: drop}
+	for i := range layers {
+		l.layers, in = append(l.layers, newCell(p, fmt.Sprint("_l", i), in, width)), width
+	}
+	return l
+}
+
+// Forward maps x [batch, time, in] to [batch, time, width], from a state of zeros.
+func (l LSTM) Forward(x Tensor) Tensor {
+	for i, layer := range l.layers {
+		if i > 0 {
+			x = l.drop.Forward(x)
+		}
+		x = layer.run(x)
+	}
+	return x
+}
+
+// Step maps x [batch, in] to [batch, width]. The state is h then c [batch, width], for each layer.
+func (l LSTM) Step(x Tensor, state []Tensor) (output Tensor, next []Tensor) {
+	for i, layer := range l.layers {
+		if i > 0 {
+			x = l.drop.Forward(x)
+		}
+		var c Tensor
+		x, c = layer.step(x, state[2*i], state[2*i+1])
+		next = append(next, x, c)
+	}
+	return x, next
+}
+
+// State is a state for Step in which every h and c is initial [batch, width].
+func (l LSTM) State(initial Tensor) []Tensor {
+	state := make([]Tensor, 2*len(l.layers))
+	for i := range state {
+		state[i] = initial
+	}
+	return state
+}
+
+// BiLSTM is a stack of bidirectional layers. Padding never reaches a sentence's own positions.
+type BiLSTM struct {
+	forward, backward []cell
+	drop              Dropout
+}
+
+// NewBiLSTM makes a stack whose directions are each half the width.
+func NewBiLSTM(p Path, in, width, layers int, drop Dropout) BiLSTM {
+	l := BiLSTM{drop: drop}
+	for i := range layers {
+		l.forward = append(l.forward, newCell(p, fmt.Sprint("_l", i), in, width/2))
+		l.backward = append(l.backward, newCell(p, fmt.Sprint("_l", i, "_reverse"), in, width/2))
+		in = width
+	}
+	return l
+}
+
+// Forward maps x [batch, time, in], padded at the end, to [batch, time, width].
+func (l BiLSTM) Forward(x Tensor, lengths []int) Tensor {
+	// Only unpacked input reaches the fast kernels, so each sentence is reversed within its own length.
+	time := x.Size(1)
+	order := make([]int, len(lengths)*time)
+	for i := range order {
+		if t, length := i%time, lengths[i/time]; t < length {
+			order[i] = i - t + length - 1 - t
+		} else {
+			order[i] = i
+		}
+	}
+	index := x.Worker().Ints(order, len(lengths), time)
+	reverse := func(x Tensor) Tensor { return x.Reshape(len(order), -1).Rows(index) }
+	for i := range l.forward {
+		if i > 0 {
+			x = l.drop.Forward(x)
+		}
+		x = libtorch.Cat(2, l.forward[i].run(x), reverse(l.backward[i].run(reverse(x))))
+	}
+	return x
+}
+
+// FinalStates joins what each direction of a BiLSTM's output [batch, time, width] holds after the whole
+// sentence, into [batch, width].
+func FinalStates(output Tensor, lengths []int) Tensor {
+	time, width := output.Size(1), output.Size(2)
+	halves := make([]int, 0, 2*len(lengths))
+	for i, length := range lengths {
+		halves = append(halves, 2*(i*time+length-1), 2*i*time+1)
+	}
+	return output.Reshape(-1, width/2).Rows(output.Worker().Ints(halves)).Reshape(-1, width)
+}

@@ -1,0 +1,172 @@
+// Package nn has layers, their parameters, optimizers, and the safetensors format. Parameters have
+// PyTorch's names and layouts.
+package nn
+
+import (
+	"fmt"
+	"slices"
+
+	"restyle/libtorch"
+)
+
+// Tensor is short for libtorch's.
+type Tensor = libtorch.Tensor
+
+// Param is one named weight.
+type Param struct {
+	Name string
+	// RowNames, if set, name the rows, so that a model with another vocabulary can inherit them.
+	RowNames []string
+
+	params   *Params
+	value    Tensor
+	unrolled func(Tensor) Tensor // while unrolled
+}
+
+// Tensor is the parameter's current value, which under Params.With is a fast weight.
+func (p *Param) Tensor() Tensor { return p.value }
+
+// Cast is the current value, in the type of the activations.
+func (p *Param) Cast() Tensor { return p.value.To(p.params.worker.Mode().Compute) }
+
+// Linear is x·pᵀ + bias, in the fastest way that the state of the parameters allows. The bias may be nil.
+func (p *Param) Linear(x Tensor, bias *Param) Tensor {
+	var b Tensor
+	if bias != nil {
+		b = bias.Cast()
+	}
+	switch {
+	case p.params.packed != nil:
+		return p.params.Derive(p.Name, p.Cast).Linear(x, b)
+	case p.params.steps > 0:
+		if p.unrolled == nil {
+			p.unrolled = Unroll(p.Cast(), x.Size(0), p.params.steps)
+		}
+		if bias == nil {
+			return p.unrolled(x)
+		}
+		return p.unrolled(x).Add(b)
+	default:
+		return x.Linear(p.Cast(), b)
+	}
+}
+
+// Params holds a model's parameters, in the order in which they were made.
+type Params struct {
+	worker *libtorch.Worker
+	list   []*Param
+	packed map[string]libtorch.Packed // not nil while frozen
+	steps  int                        // not zero while unrolled
+}
+
+// NewParams starts an empty set.
+func NewParams(w *libtorch.Worker) *Params { return &Params{worker: w} }
+
+// Worker owns the parameters.
+func (ps *Params) Worker() *libtorch.Worker { return ps.worker }
+
+// Path is a place in the tree of parameter names.
+type Path struct {
+	params *Params
+	prefix string
+}
+
+// Root is the top of the tree.
+func (ps *Params) Root() Path { return Path{params: ps} }
+
+// Sub is a module, or a numbered one, under the path.
+func (p Path) Sub(name any) Path { return Path{p.params, fmt.Sprint(p.prefix, name, ".")} }
+
+// Worker owns the path's parameters.
+func (p Path) Worker() *libtorch.Worker { return p.params.worker }
+
+// Add makes a parameter that lasts as long as the worker. A name used twice is a mistake in the model.
+func (p Path) Add(name string, initial Tensor) *Param {
+	param := &Param{Name: p.prefix + name, params: p.params, value: initial.Leaf().Persist()}
+	if p.params.Find(param.Name) != nil {
+		panic("nn: two parameters are named " + param.Name)
+	}
+	p.params.list = append(p.params.list, param)
+	return param
+}
+
+// All lists the parameters.
+func (ps *Params) All() []*Param { return ps.list }
+
+// Find returns the parameter of that name, or nil.
+func (ps *Params) Find(name string) *Param {
+	if i := slices.IndexFunc(ps.list, func(p *Param) bool { return p.Name == name }); i >= 0 {
+		return ps.list[i]
+	}
+	return nil
+}
+
+// Count is the number of weights.
+func (ps *Params) Count() (count int) {
+	for _, p := range ps.list {
+		count += p.value.Len()
+	}
+	return count
+}
+
+// Values lists the parameters' current tensors.
+func Values(params []*Param) []Tensor {
+	values := make([]Tensor, len(params))
+	for i, p := range params {
+		values[i] = p.value
+	}
+	return values
+}
+
+// With runs body with other tensors in the parameters' place: fast weights, or an average.
+func With(params []*Param, values []Tensor, body func()) {
+	assign := func(values []Tensor) {
+		for i, p := range params {
+			p.value = values[i]
+		}
+	}
+	defer assign(Values(params))
+	assign(values)
+	body()
+}
+
+// Freeze promises that the values will neither change nor be differentiated until thaw is called, so that
+// layers may keep them packed. Freezing frozen parameters changes nothing.
+func (ps *Params) Freeze() (thaw func()) {
+	if ps.packed != nil {
+		return func() {}
+	}
+	ps.packed = map[string]libtorch.Packed{}
+	return func() {
+		for _, packed := range ps.packed {
+			packed.Free()
+		}
+		ps.packed = nil
+	}
+}
+
+// Derive packs a weight that is computed from the parameters. While they are frozen it does so only once.
+func (ps *Params) Derive(name string, weight func() Tensor) libtorch.Packed {
+	packed, known := ps.packed[name]
+	if !known {
+		if packed = weight().Pack(); ps.packed != nil {
+			ps.packed[name] = packed.Persist()
+		}
+	}
+	return packed
+}
+
+// Unrolled calls step for each time step. Every weight that step multiplies by, once and with the same number
+// of rows each time, gets its gradient as one product: see Unroll.
+func (ps *Params) Unrolled(steps int, step func(t int)) {
+	ps.steps = steps
+	defer func() {
+		ps.steps = 0
+		for _, p := range ps.list {
+			p.unrolled = nil
+		}
+	}()
+	for t := range steps {
+		step(t)
+	}
+}

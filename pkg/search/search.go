@@ -1,0 +1,176 @@
+package search
+
+import (
+	"math"
+
+	"restyle/libtorch"
+)
+
+// Options say how to search. The zero value is greedy search.
+type Options struct {
+	Beam          int     // hypotheses kept for each sentence
+	NBest         int     // outputs wanted for each sentence
+	LengthPenalty float64 // outputs rank by log-probability / length^LengthPenalty
+	Sample        bool    // draw NBest outputs at random instead
+	Temperature   float64 // of sampling
+	TopK          int     // sample among this many likeliest tokens only; 0 for all
+}
+
+// Request is what differs between the sentences of a batch. Nothing else about the batch affects an output.
+type Request struct {
+	Limit int    // the most tokens to write, End included
+	Seed  uint64 // of sampling
+	// Banned, if set, lists the tokens that may not follow a prefix.
+	Banned func(prefix []int) []int
+}
+
+// Hypothesis is an output, without its End.
+type Hypothesis struct {
+	Tokens         []int
+	LogProbability float64
+	Score          float64 // with the length penalty applied
+	Ended          bool    // false if the limit cut it off
+}
+
+// path is a hypothesis in the making, which shares its prefix with others.
+type path struct {
+	before         *path
+	token, length  int
+	logProbability float64
+	row            int // of the state that read before's last token
+}
+
+func (p *path) then(token int, logProbability float32, row int) *path {
+	return &path{p, token, p.length + 1, p.logProbability + float64(logProbability), row}
+}
+
+// dead is a path that fills its sentence's rows when too few can go on.
+func (p *path) dead() bool { return math.IsInf(p.logProbability, -1) }
+
+func (p *path) tokens() []int {
+	tokens := make([]int, p.length)
+	for ; p.length > 0; p = p.before {
+		tokens[p.length-1] = p.token
+	}
+	return tokens
+}
+
+func (o Options) score(p *path) float64 {
+	return p.logProbability / math.Pow(float64(p.length), o.LengthPenalty)
+}
+
+func (o Options) finish(p *path) Hypothesis {
+	h := Hypothesis{p.tokens(), p.logProbability, o.score(p), p.token == End}
+	if h.Ended {
+		h.Tokens = h.Tokens[:p.length-1]
+	}
+	return h
+}
+
+// sentence is one request's progress.
+type sentence struct {
+	Request
+	live    []*path
+	outputs []Hypothesis
+}
+
+// strategy replaces each sentence's live paths with width longer ones, or with none when it is done.
+// The rows of logProbabilities [rows, lexicon] are the live paths, in order.
+type strategy func(logProbabilities Tensor, active []*sentence)
+
+// Run searches all the sentences together, dropping each as it finishes. It returns their outputs, best first.
+func Run(w *libtorch.Worker, state State, requests []Request, options Options) [][]Hypothesis {
+	options.NBest = max(options.NBest, 1)
+	width, extend := max(options.Beam, options.NBest), strategy(options.extendBeams)
+	if options.Sample {
+		width, extend = options.NBest, options.extendSamples
+	}
+	sentences := make([]*sentence, len(requests))
+	for i, request := range requests {
+		sentences[i] = &sentence{Request: request, live: []*path{{token: Start}}}
+	}
+	w.Scope(func() {
+		for active := sentences; len(active) > 0; w.Sweep(state.Tensors()...) {
+			extend(step(state, active), active)
+			var rows []int
+			var staying []*sentence
+			for _, s := range active {
+				for _, p := range s.live {
+					rows = append(rows, p.row)
+				}
+				if len(s.live) > 0 {
+					staying = append(staying, s)
+				}
+			}
+			if active = staying; len(active) > 0 {
+				state.Reorder(rows, width)
+			}
+		}
+	})
+	outputs := make([][]Hypothesis, len(sentences))
+	for i, s := range sentences {
+		outputs[i] = s.outputs
+	}
+	return outputs
+}
+
+// step feeds every live path's last token, and masks what may not follow.
+func step(state State, active []*sentence) Tensor {
+	var last [][]int
+	for _, s := range active {
+		for _, p := range s.live {
+			last = append(last, []int{p.token})
+		}
+	}
+	logProbabilities := state.Step(last).Squeeze(1).Contiguous()
+	var banned []int
+	offset := 0
+	for _, s := range active {
+		for _, p := range s.live {
+			banned = append(banned, offset+Unknown, offset+Start)
+			if p.length == 0 {
+				banned = append(banned, offset+End) // no output is empty
+			}
+			if s.Banned != nil {
+				for _, token := range s.Banned(p.tokens()) {
+					banned = append(banned, offset+token)
+				}
+			}
+			offset += logProbabilities.Size(1)
+		}
+	}
+	logProbabilities.PutFlat(logProbabilities.Worker().Ints(banned), math.Inf(-1))
+	return logProbabilities
+}
+
+// Score is the log-probability of each sentence's given output, followed by End.
+func Score(w *libtorch.Worker, state State, outputs [][]int) []float64 {
+	longest := 0
+	for _, output := range outputs {
+		longest = max(longest, len(output))
+	}
+	tokenAt := func(output []int, t int) int {
+		if t < 0 {
+			return Start
+		} else if t < len(output) {
+			return output[t]
+		}
+		return End
+	}
+	totals := make([]float64, len(outputs))
+	w.Scope(func() {
+		for t := range longest + 1 { // a token at a time, so that memory does not grow with the length
+			read, next := make([][]int, len(outputs)), make([]int, len(outputs))
+			for i, output := range outputs {
+				read[i], next[i] = []int{tokenAt(output, t-1)}, tokenAt(output, t)
+			}
+			for i, logProbability := range state.Step(read).Gather(2, w.Ints(next, len(next), 1, 1)).Doubles() {
+				if t <= len(outputs[i]) {
+					totals[i] += logProbability
+				}
+			}
+			w.Sweep(state.Tensors()...)
+		}
+	})
+	return totals
+}

@@ -1,0 +1,105 @@
+package train
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+
+	"restyle/pkg/nn"
+)
+
+// The files in a job's folder.
+const (
+	CheckpointFile = "checkpoint.safetensors"
+	EventsFile     = "events.jsonl"
+)
+
+// tensors names everything on the device that the next step depends on.
+func (l *loop[B]) tensors() map[string]Tensor {
+	all := map[string]Tensor{}
+	add := func(prefix string, named map[string]Tensor) {
+		for name, t := range named {
+			all[prefix+"/"+name] = t
+		}
+	}
+	first := 0
+	for _, g := range l.groups {
+		named := nn.Named("weights/", g.Params, nn.Values(g.Params))
+		for prefix, copies := range map[string][]Tensor{"average/": l.average, "best/": l.best} {
+			if copies != nil {
+				maps.Copy(named, nn.Named(prefix, g.Params, copies[first:]))
+			}
+		}
+		named["loss_total"] = g.lossTotal
+		add(g.Name, named)
+		add(g.Name+"/optimizer", g.Optimizer.State())
+		first += len(g.Params)
+	}
+	add("objective", l.objective.Tensors)
+	return all
+}
+
+// save writes one file, so that a kill leaves either the old checkpoint or the new.
+func (l *loop[B]) save() error {
+	if err := l.checkFinite(); err != nil {
+		return err
+	}
+	l.state.EventBytes = l.events.size
+	state, err := json.Marshal(l.state)
+	if err != nil {
+		return err
+	}
+	return nn.WriteSafetensors(filepath.Join(l.Folder, CheckpointFile), l.tensors(), map[string]string{"state": string(state)})
+}
+
+// restore loads the checkpoint, if there is one, and opens the event log at the same moment.
+func (l *loop[B]) restore() error {
+	path := filepath.Join(l.Folder, CheckpointFile)
+	checkpoint, err := nn.ReadSafetensors(path)
+	if err == nil {
+		err = errors.Join(json.Unmarshal([]byte(checkpoint.Metadata["state"]), &l.state), checkpoint.AssignTo(l.tensors()))
+	}
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return fmt.Errorf("%w: delete %s to train this stage from its start", err, CheckpointFile)
+	}
+	l.events, err = openEventLog(filepath.Join(l.Folder, EventsFile), l.state.EventBytes)
+	return err
+}
+
+// eventLog appends JSON lines, and keeps its first error.
+type eventLog struct {
+	file *os.File
+	size int64
+	err  error
+}
+
+// openEventLog drops the events past size, whose steps are about to be repeated.
+func openEventLog(path string, size int64) (*eventLog, error) {
+	file, err := os.OpenFile(path, os.O_CREATE|os.O_WRONLY|os.O_APPEND, 0o666)
+	if err != nil {
+		return nil, err
+	}
+	log := &eventLog{file: file}
+	if info, err := file.Stat(); err == nil {
+		log.size = min(size, info.Size())
+	}
+	log.err = file.Truncate(log.size)
+	return log, nil
+}
+
+func (e *eventLog) write(event Event) {
+	if e.err != nil {
+		return
+	}
+	var line []byte
+	if line, e.err = json.Marshal(event); e.err == nil {
+		_, e.err = e.file.Write(append(line, '\n'))
+		e.size += int64(len(line) + 1)
+	}
+}
+
+func (e *eventLog) close() { _ = e.file.Close() } // each write has reported its own error
