@@ -22,7 +22,7 @@ model:
   kind: copy
   width: 192
   layers: 1
-  dropout: 0.2
+  dropout: 0.1
   vocabulary: 30000
 
 base:
@@ -37,7 +37,7 @@ train:
   learning_rate: 0.007
   schedule: linear
   warmup: 0.05
-  weight_decay: 0.2
+  weight_decay: 0.5
   momentum: 0.9
   clip: 1
   batch_tokens: auto
@@ -54,4 +54,5 @@ train:
 decode:
   beam: 4
   length_penalty: 1
+  deletion_penalty: 0.7
   keep_unseen: true

@@ -81,9 +81,6 @@ func rtBackward(owner C.uintptr_t, rule C.int64_t, words *C.int64_t, count C.siz
 	w.mode.Grad = false // autograd has already turned its own flag off
 	w.Scope(func() {
 		tensors := slices.Clone(w.adopt(words, count))
-		if tensors[0].RequiresGrad() {
-			panic(newError("grad", "second derivatives need Mode.SecondOrder"))
-		}
 		for _, gradient := range rules[rule](tensors[0], tensors[1:]) {
 			index := int64(-1)
 			if gradient.Defined() {

@@ -38,7 +38,7 @@ func (e *Error) Error() string {
 
 func newError(operator, message string, shapes ...[]int) *Error {
 	kind := Failed
-	if strings.Contains(message, "out of memory") || strings.Contains(message, "can't allocate memory") {
+	if strings.Contains(message, "out of memory") {
 		kind = OutOfMemory
 	}
 	firstLine, _, _ := strings.Cut(message, "\n")

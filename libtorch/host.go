@@ -22,9 +22,6 @@ func (w *Worker) Doubles(values []float64, shape ...int) Tensor {
 // Ints copies values to the device as int64.
 func (w *Worker) Ints(values []int, shape ...int) Tensor { return upload(w, values, Int64, shape) }
 
-// Bools copies values to the device.
-func (w *Worker) Bools(values []bool, shape ...int) Tensor { return upload(w, values, Bool, shape) }
-
 // FromBytes copies little-endian elements to the device. With no shape the result is a scalar.
 func (w *Worker) FromBytes(data []byte, dtype DType, shape ...int) Tensor {
 	if len(data) != product(shape)*dtype.Size() {

@@ -1,5 +1,7 @@
 package libtorch
 
+import "math/bits"
+
 // libtorch gives float32 matrix products to MKL, which on AMD processors runs at under half the speed of
 // oneDNN. Its oneDNN operator has no derivative, so this file supplies one.
 
@@ -72,10 +74,24 @@ func (t Tensor) Pack() Packed {
 
 // Linear is Tensor.Linear with the packed weight.
 func (p Packed) Linear(x, bias Tensor) Tensor {
-	if p.blocked.Defined() && x.Len()*p.plain.Size(0) >= minOneDNNWork {
-		return x.oneDNNLinear(p.blocked, bias)
+	if !p.blocked.Defined() || x.Len()*p.plain.Size(0) < minOneDNNWork {
+		return x.Linear(p.plain, bias)
 	}
-	return x.Linear(p.plain, bias)
+	// A search's batch shrinks through every size, so its rows are padded to a few.
+	shape, flat := x.Shape(), x.Reshape(-1, x.Size(-1))
+	shape[len(shape)-1] = p.plain.Size(0)
+	rows := flat.Size(0)
+	if spare := Bucket(rows) - rows; spare > 0 {
+		flat = x.w.call("constant_pad_nd", flat, []int{0, 0, 0, spare})
+	}
+	return flat.oneDNNLinear(p.blocked, bias).Narrow(0, 0, rows).Reshape(shape...)
+}
+
+// Bucket rounds a size up by at most an eighth, to one of eight sizes for each doubling. oneDNN compiles and
+// keeps a kernel for each shape that it meets, and a GPU reuses memory and graphs by shape.
+func Bucket(size int) int {
+	step := max(1, 1<<bits.Len(uint(size))>>4)
+	return (size + step - 1) / step * step
 }
 
 // Persist keeps the packed weight until it is freed.

@@ -5,6 +5,9 @@ package libtorch
 // Assign copies source's values into t.
 func (t Tensor) Assign(source Tensor) { t.w.call("copy_", t, source) }
 
+// AssignSum writes a + b into t.
+func (t Tensor) AssignSum(a, b Tensor) { t.w.call("add.out", a, b, nil, t) }
+
 // Fill sets every element.
 func (t Tensor) Fill(value float64) { t.w.call("fill_.Scalar", t, value) }
 

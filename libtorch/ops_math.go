@@ -77,9 +77,6 @@ func (t Tensor) Softmax() Tensor { return t.w.call("softmax.int", t, -1) }
 // LogSoftmax is the logarithm of Softmax.
 func (t Tensor) LogSoftmax() Tensor { return t.w.call("log_softmax.int", t, -1) }
 
-// LogSumExp is log Σ eᵗ over the last axis, which it drops.
-func (t Tensor) LogSumExp() Tensor { return t.w.call("logsumexp", t, []int{-1}) }
-
 // MatMul is the matrix product, batched over leading axes.
 func (t Tensor) MatMul(other Tensor) Tensor { return t.w.call("matmul", t, other) }
 

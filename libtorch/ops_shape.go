@@ -54,7 +54,9 @@ func (t Tensor) IndexCopy(axis int, index, source Tensor) Tensor {
 }
 
 // Rows looks up the rows of a matrix: index [...] gives [..., columns].
-func (t Tensor) Rows(index Tensor) Tensor { return t.w.call("embedding", t, index) }
+func (t Tensor) Rows(index Tensor) Tensor {
+	return t.IndexSelect(0, index.Reshape(-1)).Reshape(append(index.Shape(), t.Size(1))...)
+}
 
 // Gather reads along an axis; the result has index's shape.
 func (t Tensor) Gather(axis int, index Tensor) Tensor { return t.w.call("gather", t, axis, index) }
@@ -68,6 +70,3 @@ func (t Tensor) ScatterAdd(axis int, index, source Tensor) Tensor {
 func (t Tensor) MaskedFill(mask Tensor, value float64) Tensor {
 	return t.w.call("masked_fill.Scalar", t, mask, value)
 }
-
-// Where takes t where mask is true, and other elsewhere.
-func (t Tensor) Where(mask, other Tensor) Tensor { return t.w.call("where.self", mask, t, other) }

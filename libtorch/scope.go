@@ -30,12 +30,6 @@ func (w *Worker) Scope(body func()) {
 	body()
 }
 
-// Scoped is a Scope from which body's result escapes.
-func (w *Worker) Scoped(body func() Tensor) (result Tensor) {
-	w.Scope(func() { result = body().Escape() })
-	return result
-}
-
 // Sweep frees the innermost scope's tensors except keep. Loops that carry state call it once a round.
 func (w *Worker) Sweep(keep ...Tensor) {
 	depth := len(w.scopes) - 1

@@ -61,14 +61,6 @@ struct rt_context {
 
 namespace {
 
-// glibc would map and unmap each large tensor, and fault its pages in again at every step.
-__attribute__((constructor)) void keep_freed_memory() {
-  mallopt(M_ARENA_MAX, 1);
-  mallopt(M_MMAP_MAX, 0);
-  mallopt(M_TRIM_THRESHOLD, 1 << 30);
-  mallopt(M_TOP_PAD, 16 << 20);
-}
-
 // libtorch's warnings advise Python programmers, and would break the progress bars.
 struct Silence : c10::WarningHandler {
   void process(const c10::Warning&) override {}
@@ -143,6 +135,7 @@ struct GoRule : torch::autograd::Function<GoRule> {
   }
 
   static Tensors backward(torch::autograd::AutogradContext* node, Tensors upstream) {
+    TORCH_CHECK(!c10::GradMode::is_enabled(), "second derivatives need Mode.SecondOrder");
     auto* context = reinterpret_cast<rt_context*>(node->saved_data["context"].toInt());
     context->results.clear();
     context->emit(upstream[0]);

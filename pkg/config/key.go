@@ -129,7 +129,7 @@ func parseList(raw any) []string {
 		return list
 	}
 	items, isList := raw.([]any)
-	if !isList {
+	if !isList && raw != nil {
 		for item := range strings.SplitSeq(strings.Trim(fmt.Sprint(raw), "[] "), ",") {
 			items = append(items, item)
 		}

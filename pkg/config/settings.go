@@ -80,7 +80,8 @@ type Train struct {
 
 // Decode is how a run searches for outputs, unless a call says otherwise.
 type Decode struct {
-	Beam          int     `key:"beam" min:"1" max:"64"`
-	LengthPenalty float64 `key:"length_penalty" min:"0" max:"4"`
-	KeepUnseen    bool    `key:"keep_unseen"`
+	Beam            int     `key:"beam" min:"1" max:"64"`
+	LengthPenalty   float64 `key:"length_penalty" min:"0" max:"4"`
+	DeletionPenalty float64 `key:"deletion_penalty" min:"0" max:"10"`
+	KeepUnseen      bool    `key:"keep_unseen"`
 }

@@ -2,14 +2,17 @@ package corpus
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/csv"
 	"encoding/json"
 	"errors"
 	"io"
+	"maps"
 	"slices"
 	"strings"
 
 	"restyle/pkg/fault"
+	"restyle/pkg/text"
 )
 
 func readCSV(path string, data []byte) (table, error) {
@@ -24,7 +27,7 @@ func readCSV(path string, data []byte) (table, error) {
 
 // readTSV follows a spreadsheet's quoting if the whole file does. Other programs write quotation marks as text.
 func readTSV(path string, data []byte) (table, error) {
-	if t, err := readQuoted(path, data, '\t'); err == nil && !quotesAreText(t, data) {
+	if t, err := readQuoted(path, data, '\t'); err == nil && isQuoted(t, data) {
 		return t, nil
 	}
 	var t table
@@ -38,12 +41,13 @@ func readTSV(path string, data []byte) (table, error) {
 	return t, nil
 }
 
-// quotesAreText reports whether marks were taken for quoting where no cell needed any, with a bare header
-// to show that the writer does not quote everything. Such marks surround quoted speech.
-func quotesAreText(t table, data []byte) bool {
-	return !bytes.HasPrefix(data, []byte(`"`)) && !slices.ContainsFunc(t.rows, func(row []string) bool {
-		return strings.ContainsAny(strings.Join(row, ""), "\"\t\n")
-	})
+// isQuoted tells quoting from the marks around speech: the header is quoted too, or some cell needed its quotes.
+// A tab inside quotes means that speech has run on from one row into another.
+func isQuoted(t table, data []byte) bool {
+	someCellHas := func(characters string) bool {
+		return slices.ContainsFunc(t.rows, func(row []string) bool { return strings.ContainsAny(strings.Join(row, ""), characters) })
+	}
+	return bytes.HasPrefix(data, []byte(`"`)) || bytes.Contains(data, []byte(`""`)) || someCellHas("\n") && !someCellHas("\t")
 }
 
 func readQuoted(path string, data []byte, separator rune) (table, error) {
@@ -80,42 +84,51 @@ func (t *table) add(path string, line int, cells []string) error {
 	return nil
 }
 
-// readJSONLines takes the keys, in order of appearance, as the columns.
+// readJSONLines takes the keys as the columns, in the order of the first object that has the most of them.
 func readJSONLines(path string, data []byte) (table, error) {
-	var t table
-	number := 0
+	var objects []map[string]json.RawMessage
+	var numbers []int
+	columns, fullest, number := text.NewVocabulary[string](), 0, 0
 	for line := range bytes.Lines(data) {
 		if number++; len(bytes.TrimSpace(line)) == 0 {
 			continue
 		}
-		if err := t.addObject(line); err != nil {
-			return t, fault.Inputf("%s, line %d: %w: each line must be one JSON object, with a key for each style", path, number, err)
+		var object map[string]json.RawMessage
+		if err := json.Unmarshal(line, &object); err != nil {
+			if errors.As(err, new(*json.UnmarshalTypeError)) {
+				err = errors.New("not an object")
+			}
+			return table{}, fault.Inputf("%s, line %d: %w: each line must be one JSON object, with a key for each style", path, number, err)
 		}
+		if len(object) > fullest {
+			fullest, columns = len(object), text.NewVocabulary(append(keysInOrder(line), columns.Entries()...)...)
+		}
+		for _, key := range slices.Sorted(maps.Keys(object)) {
+			columns.Add(key)
+		}
+		objects, numbers = append(objects, object), append(numbers, number)
+	}
+	t := table{header: columns.Entries(), notText: map[int]int{}}
+	for i, object := range objects {
+		row := make([]string, columns.Len())
+		for key, value := range object {
+			if column := columns.ID(key); value[0] == '[' || value[0] == '{' {
+				t.notText[column] = cmp.Or(t.notText[column], numbers[i])
+			} else if json.Unmarshal(value, &row[column]) != nil {
+				row[column] = string(value) // a number, say, stands as it was written
+			}
+		}
+		t.rows = append(t.rows, row)
 	}
 	return t, nil
 }
 
-func (t *table) addObject(line []byte) error {
-	if err := json.Unmarshal(line, new(json.RawMessage)); err != nil {
-		return err
+// keysInOrder lists the keys of an object that is known to be valid.
+func keysInOrder(object []byte) (keys []string) {
+	decoder := json.NewDecoder(bytes.NewReader(object))
+	for _, _ = decoder.Token(); decoder.More(); _ = decoder.Decode(new(json.RawMessage)) {
+		key, _ := decoder.Token()
+		keys = append(keys, key.(string))
 	}
-	decoder := json.NewDecoder(bytes.NewReader(line))
-	if opening, _ := decoder.Token(); opening != json.Delim('{') {
-		return errors.New("not an object")
-	}
-	row := make([]string, len(t.header))
-	for decoder.More() {
-		key, _ := decoder.Token() // the line is known to be valid
-		var value json.RawMessage
-		_ = decoder.Decode(&value)
-		column := slices.Index(t.header, key.(string))
-		if column < 0 {
-			column, t.header, row = len(row), append(t.header, key.(string)), append(row, "")
-		}
-		if json.Unmarshal(value, &row[column]) != nil {
-			row[column] = string(value) // a number, say, stands as it was written
-		}
-	}
-	t.rows = append(t.rows, row)
-	return nil
+	return keys
 }

@@ -43,7 +43,12 @@ func splitAt(position float64, settings config.Data) Split {
 func (c *Corpus) cut(settings config.Data) {
 	sources, sides, reserved := map[Fingerprint]bool{}, map[Fingerprint]bool{}, map[Fingerprint]bool{}
 	for _, task := range c.Tasks {
-		for split, rows := range task.cut(c.Unpaired[task.From], settings) {
+		pairs := len(task.Rows[Train])
+		held := task.cut(c.Unpaired[task.From], settings)
+		if pairs > 0 && len(task.Rows[Train]) == 0 {
+			c.notef("%s has only %s, and the cut for dev and test took them all", task, text.Count(pairs, "pair"))
+		}
+		for split, rows := range held {
 			for _, row := range rows {
 				sources[FingerprintOf(row.Source)] = true
 				for _, side := range row.sides() {

@@ -12,8 +12,9 @@ import (
 
 // table has one column for each style. A row may be shorter than the header.
 type table struct {
-	header []string
-	rows   [][]string
+	header  []string
+	rows    [][]string
+	notText map[int]int // by column, the first line whose cell is a list or an object
 }
 
 func (t table) cell(row, column int) string {
@@ -110,6 +111,8 @@ func (t table) chooseColumns(path string, settings config.Data) ([]int, error) {
 			return nil, fault.Inputf("%s has no column %q: did you mean %q? Its columns are %s", path, name, fault.Nearest(name, names), listed)
 		case slices.Contains(t.header[column+1:], name):
 			return nil, fault.Inputf("%s has two columns named %q: rename one", path, name)
+		case t.notText[column] > 0:
+			return nil, fault.Inputf("%s, line %d: %s is not text, but a list or an object", path, t.notText[column], name)
 		case slices.Contains(columns, column):
 			return nil, fault.Inputf("%s: data.source and data.targets name %q twice", path, name)
 		}

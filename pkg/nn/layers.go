@@ -71,7 +71,7 @@ func (d Dropout) Forward(x Tensor) Tensor {
 		return x
 	}
 	keep := 1 - float64(d)
-	return x.Mul(w.Bernoulli(keep, x.DType(), x.Shape()...).Scale(1 / keep))
+	return x.Mul(w.Bernoulli(keep, x.Shape()...).To(x.DType()).Scale(1 / keep))
 }
 
 // FeedForward is a residual block that widens, rectifies and narrows.

@@ -23,12 +23,13 @@ const MaxLineBytes = 16 << 20
 // Decode drops a byte-order mark, and converts UTF-16 that starts with one.
 func Decode(r io.Reader) io.Reader { return transform.NewReader(r, unicode.BOMOverride(transform.Nop)) }
 
-// Lines yields each line of UTF-8 text as soon as it has arrived, without its LF or CRLF. After an error,
+// Lines yields each line of UTF-8 text as soon as it has arrived, without its line end. After an error,
 // which names the source and the line, it stops.
 func Lines(r io.Reader, source string) iter.Seq2[string, error] {
 	return func(yield func(string, error) bool) {
 		scanner := bufio.NewScanner(r)
 		scanner.Buffer(make([]byte, 64<<10), MaxLineBytes)
+		scanner.Split(newLineSplitter())
 		number := 1
 		for ; scanner.Scan(); number++ {
 			line := scanner.Text()
@@ -51,6 +52,28 @@ func Lines(r io.Reader, source string) iter.Seq2[string, error] {
 	}
 }
 
+// newLineSplitter splits at LF or CRLF, and keeps a stray CR in its line. Only in text whose first megabyte
+// has no LF do carriage returns end lines.
+func newLineSplitter() bufio.SplitFunc {
+	var end byte
+	return func(data []byte, atEOF bool) (int, []byte, error) {
+		if end == 0 && (atEOF || len(data) >= 1<<20 || bytes.IndexByte(data, '\n') >= 0) {
+			end = lineEnd(data)
+		}
+		if i := bytes.IndexByte(data, end); i >= 0 && end == '\r' {
+			return i + 1, data[:i], nil
+		}
+		return bufio.ScanLines(data, atEOF)
+	}
+}
+
+func lineEnd(data []byte) byte {
+	if bytes.IndexByte(data, '\n') < 0 && bytes.IndexByte(data, '\r') >= 0 {
+		return '\r'
+	}
+	return '\n'
+}
+
 // CheckEncoding refuses a line that is not UTF-8 text.
 func CheckEncoding(line, source string, number int) error {
 	if !utf8.ValidString(line) || strings.ContainsRune(line, 0) {
@@ -70,7 +93,7 @@ func ReadFile(path string) ([]byte, error) {
 	if err != nil {
 		return nil, readError(path, err)
 	}
-	if !bytes.Contains(data, []byte("\n")) {
+	if lineEnd(data) == '\r' {
 		data = bytes.ReplaceAll(data, []byte("\r"), []byte("\n"))
 	}
 	return data, nil

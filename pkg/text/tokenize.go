@@ -125,7 +125,7 @@ func wordLength(s string) int {
 	var last rune
 	for i, r := range s {
 		if classOf(r) != word {
-			next, _ := utf8.DecodeRuneInString(s[i+1:]) // read only after a one-byte separator
+			next, _ := utf8.DecodeRuneInString(s[i+1:])                     // read only after a one-byte separator
 			attached := unicode.IsMark(r) || r == '\u200c' || r == '\u200d' // joiners, as in Persian
 			hyphen := r == '-' && classOf(next) == word
 			inNumber := strings.ContainsRune(".,:/", r) && unicode.IsDigit(last) && unicode.IsDigit(next)

@@ -47,7 +47,9 @@ func (v *Vocabulary[T]) Entries() []T { return v.entries }
 func (v *Vocabulary[T]) Len() int { return len(v.entries) }
 
 // MarshalJSON writes the entries as a list.
-func (v *Vocabulary[T]) MarshalJSON() ([]byte, error) { return json.Marshal(v.entries) }
+func (v *Vocabulary[T]) MarshalJSON() ([]byte, error) {
+	return json.Marshal(append([]T{}, v.entries...))
+}
 
 // UnmarshalJSON reads a list of entries.
 func (v *Vocabulary[T]) UnmarshalJSON(data []byte) error {

@@ -1,0 +1,30 @@
+package main
+
+import (
+	"github.com/spf13/cobra"
+
+	"restyle/pkg/config"
+	"restyle/pkg/pipeline"
+	"restyle/pkg/run"
+)
+
+// stageCommand is how a scheduler runs a stage in a process of its own. Users have no need of it.
+func stageCommand() *cobra.Command {
+	command := &cobra.Command{Use: "stage STORE STAGE.json", Short: "Run one stage from its description", Hidden: true, Args: cobra.ExactArgs(2)}
+	assignments := settingsFlags(command)
+	command.RunE = func(command *cobra.Command, args []string) error {
+		settings, err := config.Load(nil, *assignments)
+		if err != nil {
+			return err
+		}
+		var stage run.Stage
+		if err := run.ReadJSON(args[1], &stage); err != nil {
+			return err
+		}
+		console := newConsole(settings.Log)
+		defer console.close()
+		environment := pipeline.Environment{Settings: settings, Log: console.log, Observe: console.observe}
+		return pipeline.RunStage(command.Context(), run.Store(args[0]), stage, environment)
+	}
+	return command
+}

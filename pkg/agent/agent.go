@@ -1,0 +1,117 @@
+// Package agent is a model with all that it needs to learn from pairs and to rewrite lines of text.
+// Everything here runs on the model's worker.
+package agent
+
+import (
+	"encoding/json"
+	"fmt"
+	"path/filepath"
+	"slices"
+
+	"restyle/libtorch"
+	"restyle/pkg/config"
+	"restyle/pkg/model"
+	"restyle/pkg/model/atts2s"
+	"restyle/pkg/model/copier"
+	"restyle/pkg/run"
+)
+
+// The files of a saved agent.
+const (
+	DescriptionFile = "agent.json"
+	WeightsFile     = "weights.safetensors"
+)
+
+// kind is how to make one sort of model. Its vocabulary, as JSON, says all that the weights do not.
+type kind struct {
+	vocabulary func([]model.Pair, config.Model) (json.RawMessage, error)
+	build      func(*libtorch.Worker, config.Model, json.RawMessage) (model.Model, error)
+}
+
+var kinds = map[string]kind{
+	"copy":   kindOf(copier.NewVocabulary, copier.New),
+	"atts2s": kindOf(atts2s.NewVocabulary, atts2s.New),
+}
+
+func kindOf[V any, M model.Model](vocabulary func([]model.Pair, config.Model) *V, build func(*libtorch.Worker, config.Model, *V) M) kind {
+	return kind{
+		func(pairs []model.Pair, settings config.Model) (json.RawMessage, error) {
+			return json.Marshal(vocabulary(pairs, settings))
+		},
+		func(w *libtorch.Worker, settings config.Model, data json.RawMessage) (model.Model, error) {
+			v := new(V)
+			if err := json.Unmarshal(data, v); err != nil {
+				return nil, err
+			}
+			return build(w, settings, v), nil
+		},
+	}
+}
+
+// Agent rewrites text in the directions that it was trained for.
+type Agent struct {
+	Model model.Model
+	description
+}
+
+type description struct {
+	Settings      config.Model    `json:"model"`
+	LongestSource int             `json:"longest_source"` // in tokens; longer lines are rewritten in pieces
+	Stretch       float64         `json:"stretch"`        // see limit
+	Vocabulary    json.RawMessage `json:"vocabulary"`
+}
+
+// New makes an untrained agent whose vocabulary suits the pairs.
+func New(w *libtorch.Worker, settings config.Model, pairs []model.Pair) (*Agent, error) {
+	const leastPiece, leastStretch = 40, 2
+	d := description{Settings: settings, LongestSource: leastPiece}
+	stretches := make([]float64, len(pairs))
+	for i, pair := range pairs {
+		d.LongestSource = max(d.LongestSource, len(pair.Source))
+		stretches[i] = float64(len(pair.Target)) / float64(len(pair.Source)+slack)
+	}
+	slices.Sort(stretches)
+	d.Stretch = max(leastStretch, 1.5*stretches[len(pairs)*99/100])
+	var err error
+	if d.Vocabulary, err = kinds[settings.Kind].vocabulary(pairs, settings); err != nil {
+		return nil, err
+	}
+	return d.build(w)
+}
+
+const slack = 5
+
+// limit is the most tokens to write for a source: well past what nearly all training targets needed.
+func (d description) limit(source int) int { return int(d.Stretch * float64(source+slack)) }
+
+func (d description) build(w *libtorch.Worker) (*Agent, error) {
+	kind, known := kinds[d.Settings.Kind]
+	if !known {
+		return nil, fmt.Errorf("this version of restyle has no model %q", d.Settings.Kind)
+	}
+	m, err := kind.build(w, d.Settings, d.Vocabulary)
+	return &Agent{m, d}, err
+}
+
+// Load reads the agent that was saved in a folder.
+func Load(w *libtorch.Worker, folder string) (*Agent, error) {
+	var d description
+	if err := run.ReadJSON(filepath.Join(folder, DescriptionFile), &d); err != nil {
+		return nil, err
+	}
+	a, err := d.build(w)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", folder, err)
+	}
+	return a, a.Model.Params().Load(filepath.Join(folder, WeightsFile))
+}
+
+// Save writes the agent into a folder.
+func (a *Agent) Save(folder string) error {
+	if err := run.WriteJSON(filepath.Join(folder, DescriptionFile), a.description); err != nil {
+		return err
+	}
+	return a.Model.Params().Save(filepath.Join(folder, WeightsFile))
+}
+
+func (a *Agent) worker() *libtorch.Worker { return a.Model.Params().Worker() }

@@ -1,0 +1,100 @@
+package agent_test
+
+import (
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	"restyle/libtorch"
+	"restyle/libtorch/torchtest"
+	"restyle/pkg/agent"
+	"restyle/pkg/config"
+	"restyle/pkg/corpus"
+	"restyle/pkg/model"
+	"restyle/pkg/nn"
+	"restyle/pkg/search"
+)
+
+var (
+	toOld  = corpus.Direction{From: "new", To: "old"}
+	toLoud = corpus.Direction{From: "new", To: "loud"}
+	// Twice over, so that every word is common enough for the vocabularies.
+	fewPairs = slices.Repeat([]model.Pair{
+		model.NewPair(toOld, "And you have the key, Ada.", "Thou hast the key, Ada, the key."),
+		model.NewPair(toLoud, "Go.", "GO!"),
+		model.NewPair(toOld, "You go home.", "Homeward thou goest."),
+	}, 2)
+)
+
+// forEachModel runs a test on a small untrained model of every kind.
+func forEachModel(t *testing.T, test func(t *testing.T, w *libtorch.Worker, m model.Model)) {
+	for _, kind := range []string{"copy", "atts2s"} {
+		t.Run(kind, func(t *testing.T) {
+			torchtest.Run(t, func(w *libtorch.Worker) {
+				a, err := agent.New(w, config.Model{Kind: kind, Width: 6, Layers: 2, Vocabulary: 100}, fewPairs)
+				if err != nil {
+					panic(err)
+				}
+				test(t, w, a.Model)
+			})
+		})
+	}
+}
+
+func TestModelDerivativesMatchFiniteDifferences(t *testing.T) {
+	forEachModel(t, func(t *testing.T, w *libtorch.Worker, m model.Model) {
+		params, batch := m.Params().All(), m.Prepare(fewPairs[1:3], model.Layout{Noise: rand.New(rand.NewPCG(1, 1))})
+		loss := func(values []libtorch.Tensor) (sum libtorch.Tensor) {
+			nn.With(params, values, func() { sum = batch.LogLikelihoods().Sum() })
+			return sum
+		}
+		values := torchtest.Doubles(nn.Values(params)...)
+		w.In(libtorch.Mode{Grad: true, Compute: libtorch.Float64}, func() { torchtest.CheckGradients(t, values, loss) })
+
+		// Second derivatives, along one random direction through all the parameters.
+		directions := make([]libtorch.Tensor, len(values))
+		for i, value := range values {
+			directions[i] = w.Normal(0.1, value.Shape()...)
+		}
+		w.In(libtorch.Mode{Grad: true, SecondOrder: true, Compute: libtorch.Float64}, func() {
+			torchtest.CheckGradients(t, []libtorch.Tensor{w.Doubles([]float64{0})}, func(distance []libtorch.Tensor) libtorch.Tensor {
+				moved := make([]libtorch.Tensor, len(values))
+				for i, value := range values {
+					moved[i] = value.Add(directions[i].Mul(distance[0]))
+				}
+				return torchtest.Slope(loss)(moved)
+			})
+		})
+	})
+}
+
+func TestLikelihoodIgnoresTheBatchAndItsPadding(t *testing.T) {
+	forEachModel(t, func(t *testing.T, _ *libtorch.Worker, m model.Model) {
+		var alone []float64
+		for i := range fewPairs {
+			alone = append(alone, m.Prepare(fewPairs[i:i+1], model.Layout{}).LogLikelihoods().Item())
+		}
+		torchtest.Close(t, "together", m.Prepare(fewPairs, model.Layout{Length: 16}).LogLikelihoods().Doubles(), alone, 1e-5)
+	})
+}
+
+func TestDecodingAgreesWithTraining(t *testing.T) {
+	forEachModel(t, func(t *testing.T, w *libtorch.Worker, m model.Model) {
+		var inputs []model.Input
+		var outputs, starts [][]int
+		for _, pair := range fewPairs {
+			inputs, starts = append(inputs, pair.Input), append(starts, []int{search.Start})
+		}
+		state, lexicons := m.Start(inputs, 0)
+		for i, pair := range fewPairs {
+			outputs = append(outputs, nil)
+			for _, token := range pair.Target {
+				id, _ := lexicons[i].Find(token)
+				outputs[i] = append(outputs[i], id)
+			}
+		}
+		torchtest.Close(t, "step by step", search.Score(w, state, outputs), m.Prepare(fewPairs, model.Layout{}).LogLikelihoods().Doubles(), 1e-5)
+		state, _ = m.Start(inputs, 0)
+		torchtest.Close(t, "total probability", state.Step(starts).Exp().SumOver(2).Doubles(), slices.Repeat([]float64{1}, len(inputs)), 1e-5)
+	})
+}

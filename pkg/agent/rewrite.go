@@ -1,0 +1,159 @@
+package agent
+
+import (
+	"cmp"
+	"context"
+	"hash/fnv"
+	"slices"
+	"strings"
+	"unicode"
+
+	"restyle/pkg/corpus"
+	"restyle/pkg/model"
+	"restyle/pkg/search"
+	"restyle/pkg/text"
+)
+
+// Rewrite is one output for a line.
+type Rewrite struct {
+	Text  string  `json:"text"`
+	Score float64 `json:"score"` // the search's; 0 for text that was left as it was
+}
+
+// Best takes each line's first rewrite.
+func Best(rewrites [][]Rewrite) []string {
+	lines := make([]string, len(rewrites))
+	for i, candidates := range rewrites {
+		lines[i] = candidates[0].Text
+	}
+	return lines
+}
+
+// piece is what the model rewrites at once: a line, or part of one that is longer than any it trained on.
+type piece struct {
+	source   []text.Token
+	after    string // the white space that follows it
+	rewrites []Rewrite
+}
+
+// Rewrite gives each line from one to NBest rewrites, best first. White space around a line is kept,
+// and a blank line gives an empty one.
+func (a *Agent) Rewrite(ctx context.Context, direction corpus.Direction, lines []string, options Options) ([][]Rewrite, error) {
+	defer a.Model.Params().Freeze()()
+	pieces := make([][]*piece, len(lines))
+	for i, line := range lines {
+		pieces[i] = split(strings.TrimLeftFunc(line, unicode.IsSpace), a.LongestSource)
+	}
+	pending := slices.Concat(pieces...)
+	slices.SortStableFunc(pending, func(a, b *piece) int { return cmp.Compare(len(b.source), len(a.source)) })
+	for _, constrained := range []bool{false, true} {
+		for rest := pending; len(rest) > 0; {
+			if err := context.Cause(ctx); err != nil {
+				return nil, err
+			}
+			size := min(len(rest), a.batchSize(len(rest[0].source), options))
+			a.worker().Scope(func() { a.decode(direction, rest[:size], options, constrained) })
+			rest = rest[size:]
+		}
+		pending = slices.DeleteFunc(pending, func(p *piece) bool { return len(p.rewrites) > 0 })
+	}
+	for _, p := range pending { // nothing acceptable was found, and the input is better than a loop or a loss
+		p.rewrites = []Rewrite{{Text: text.Detokenize(p.source)}}
+	}
+	rewrites := make([][]Rewrite, len(lines))
+	for i, line := range lines {
+		rewrites[i] = join(strings.TrimSuffix(line, strings.TrimLeftFunc(line, unicode.IsSpace)), pieces[i])
+	}
+	return rewrites, nil
+}
+
+// batchSize keeps a CPU's batch within its caches, and gives a GPU enough to do.
+func (a *Agent) batchSize(length int, options Options) int {
+	rows, tokens := 256, 16_000
+	if a.worker().Device().IsCUDA() {
+		rows, tokens = 2048, 128_000
+	}
+	return cmp.Or(options.Batch, max(1, min(rows/max(1, options.Beam, options.NBest), tokens/length)))
+}
+
+// decode gives each piece its acceptable rewrites. A constrained search may not pass an unseen word by.
+func (a *Agent) decode(direction corpus.Direction, pieces []*piece, options Options, constrained bool) {
+	inputs, requests, unseen := make([]model.Input, len(pieces)), make([]search.Request, len(pieces)), make([]kept, len(pieces))
+	for i, p := range pieces {
+		inputs[i] = model.Input{Direction: direction, Source: p.source}
+	}
+	state, lexicons := a.Model.Start(inputs, options.DeletionPenalty)
+	for i, p := range pieces {
+		hash := fnv.New64a()
+		hash.Write([]byte(text.Detokenize(p.source)))
+		requests[i] = search.Request{Limit: a.limit(len(p.source)), Seed: options.Seed ^ hash.Sum64()}
+		if options.KeepUnseen {
+			unseen[i] = newKept(p.source, a.Model.MustCopy)
+		}
+		if constrained {
+			requests[i].Banned = func(prefix []int) []int { return unseen[i].banned(lexicons[i], prefix) }
+		}
+	}
+	for i, hypotheses := range search.Run(a.worker(), state, requests, options.Options) {
+		for _, h := range hypotheses {
+			output := lexicons[i].Tokens(h.Tokens)
+			line := strings.TrimSpace(text.Detokenize(output))
+			if (h.Ended || !a.Model.Copies()) && line != "" && unseen[i].firstMissing(output) < 0 {
+				pieces[i].rewrites = append(pieces[i].rewrites, Rewrite{line, h.Score})
+			}
+		}
+	}
+}
+
+// split cuts a line into pieces of at most limit tokens, at the end of a sentence or clause where it can.
+func split(line string, limit int) (pieces []*piece) {
+	isSpace := func(token text.Token) bool { return strings.TrimSpace(token.Text) == "" }
+	for rest := text.Tokenize(line); len(rest) > 0; {
+		end := len(rest)
+		if end > limit {
+			end = bestCut(rest, limit)
+		}
+		p := &piece{source: rest[:end]}
+		switch rest = rest[end:]; {
+		case isSpace(p.source[end-1]):
+			p.source, p.after = p.source[:end-1], p.source[end-1].Text
+		case len(rest) > 0 && isSpace(rest[0]):
+			p.after, rest = rest[0].Text, rest[1:]
+		case len(rest) > 0 && text.Spaced(p.source[end-1], rest[0]):
+			p.after = " "
+		}
+		pieces = append(pieces, p)
+	}
+	return pieces
+}
+
+func bestCut(tokens []text.Token, limit int) int {
+	for _, marks := range []string{".!?。！？…।؟", ";:；：", ",，、"} {
+		for end := limit; end > limit/8; end-- {
+			closing := tokens[end].Join == text.JoinLeft // such as a quotation mark, which belongs to what came before
+			if last := tokens[end-1].Text; !closing && len(last) <= len("。") && strings.ContainsAny(last, marks) {
+				return end
+			}
+		}
+	}
+	return limit
+}
+
+// join puts a line together again. Its nth rewrite is made of each piece's nth, or else its last.
+func join(indent string, pieces []*piece) []Rewrite {
+	if len(pieces) == 0 {
+		return []Rewrite{{}}
+	}
+	most := slices.MaxFunc(pieces, func(a, b *piece) int { return len(a.rewrites) - len(b.rewrites) })
+	rewrites := make([]Rewrite, len(most.rewrites))
+	for n := range rewrites {
+		parts := []string{indent}
+		for _, p := range pieces {
+			rewrite := p.rewrites[min(n, len(p.rewrites)-1)]
+			parts = append(parts, rewrite.Text, p.after)
+			rewrites[n].Score += rewrite.Score / float64(len(pieces))
+		}
+		rewrites[n].Text = strings.Join(parts, "")
+	}
+	return rewrites
+}

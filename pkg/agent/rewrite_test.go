@@ -1,0 +1,128 @@
+package agent_test
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"restyle/libtorch"
+	"restyle/libtorch/torchtest"
+	"restyle/pkg/agent"
+	"restyle/pkg/config"
+	"restyle/pkg/corpus"
+	"restyle/pkg/model"
+	"restyle/pkg/search"
+	"restyle/pkg/train"
+)
+
+var toPolite = corpus.Direction{From: "casual", To: "polite"}
+
+// ruleBasedPairs follow rules that the tests know: old swaps a few words and drops an opening "And", loud is in
+// capitals, and polite is Japanese with another ending.
+func ruleBasedPairs() (pairs []model.Pair) {
+	random := rand.New(rand.NewPCG(1, 1))
+	pick := func(words string) string {
+		choices := strings.Split(words, "|")
+		return choices[random.IntN(len(choices))]
+	}
+	for i := range 150 {
+		name := fmt.Sprintf("N%c%c", 'a'+i%26, 'a'+i/26)
+		rest := fmt.Sprintf(pick(`%[1]s for %[2]s.|%[3]d coins, %[2]s.|%[1]s ("%[2]s").|%[1]s. Is it %[3]d?`), pick("the key|a horse|no bread"), name, random.IntN(9000))
+		source := pick("You|And you") + " have " + rest
+		subject := pick("猫|犬|鳥") + pick("が|は") + string(rune('丁'+i))
+		pairs = append(pairs, model.NewPair(toOld, source, "Thou hast "+rest), model.NewPair(toLoud, source, strings.ToUpper(source)),
+			model.NewPair(toPolite, subject+"だ。", subject+"です。"))
+	}
+	return pairs
+}
+
+func trained(t *testing.T, w *libtorch.Worker, pairs []model.Pair, steps int) *agent.Agent {
+	settings := config.Default()
+	settings.Model.Width, settings.Train.Steps = 32, steps
+	a, err := agent.New(w, settings.Model, pairs)
+	if err != nil {
+		panic(err)
+	}
+	objective, planned := a.PairsObjective(pairs, settings.Train, 1)
+	if _, err := train.Run(t.Context(), w, train.Job{Settings: planned, Folder: t.TempDir()}, objective); err != nil {
+		panic(err)
+	}
+	return a
+}
+
+func rewrite(t *testing.T, a *agent.Agent, direction corpus.Direction, options agent.Options, lines ...string) [][]agent.Rewrite {
+	rewrites, err := a.Rewrite(t.Context(), direction, lines, options)
+	if err != nil {
+		panic(err)
+	}
+	return rewrites
+}
+
+func TestTrainedAgent(t *testing.T) {
+	torchtest.Run(t, func(w *libtorch.Worker) {
+		a, options := trained(t, w, ruleBasedPairs(), 400), agent.OptionsFrom(config.Default())
+		for direction, cases := range map[corpus.Direction][][2]string{
+			toOld: {
+				{"And you have 31,415.9 coins, Żółć.", "Thou hast 31,415.9 coins, Żółć."},
+				{`  You have a horse ("McÉwan").` + "\t", `  Thou hast a horse ("McÉwan").` + "\t"},
+				{"", ""},
+				{" \t", ""},
+			},
+			toLoud:   {{"You have no bread for Quincy.", "YOU HAVE NO BREAD FOR QUINCY."}},
+			toPolite: {{"猫は鬱だ。", "猫は鬱です。"}},
+		} {
+			for _, c := range cases {
+				if got := rewrite(t, a, direction, options, c[0])[0][0].Text; got != c[1] {
+					t.Errorf("%q became %q, want %q", c[0], got, c[1])
+				}
+			}
+		}
+
+		var long []string
+		for i := range 300 {
+			long = append(long, fmt.Sprintf("You have the key for Z%dx.", i))
+		}
+		got := rewrite(t, a, toOld, options, strings.Join(long, " "))[0][0].Text
+		if strings.Count(got, " Z") < 300 || !strings.Contains(got, "Z0x") || !strings.HasSuffix(got, "Z299x.") || !strings.Contains(got, "Thou hast") {
+			t.Errorf("a long line lost text, or was not rewritten: %s", got)
+		}
+
+		lines := []string{"You have the key for Bo.", "Is it 7?", "And you have a horse. Is it 12? Is it a horse for Al?", "猫"}
+		options.NBest = 2
+		for _, options.Sample = range []bool{false, true} {
+			before := w.Live()
+			together := rewrite(t, a, toOld, options, lines...)
+			for i, line := range lines {
+				near := cmp.Comparer(func(a, b float64) bool { return max(a-b, b-a) < 1e-4 })
+				if diff := cmp.Diff(rewrite(t, a, toOld, options, line)[0], together[i], near); diff != "" {
+					t.Errorf("%q differs in a batch: %s", line, diff)
+				}
+			}
+			if w.Live() != before {
+				t.Errorf("rewriting leaked %d tensors", w.Live()-before)
+			}
+		}
+	})
+}
+
+func TestUnseenWordsSurviveAModelThatWouldDropThem(t *testing.T) {
+	var pairs []model.Pair
+	for _, filler := range strings.Fields("well so now right look see oh") {
+		pairs = append(pairs, slices.Repeat([]model.Pair{model.NewPair(toOld, "We go "+filler+" home.", "We go home.")}, 4)...)
+	}
+	torchtest.Run(t, func(w *libtorch.Worker) {
+		a := trained(t, w, pairs, 100)
+		options := agent.Options{Options: search.Options{Beam: 2}}
+		if got := rewrite(t, a, toOld, options, "We go 42 home.")[0][0].Text; got != "We go home." {
+			t.Errorf("the model should drop the third word, but wrote %q", got)
+		}
+		options.KeepUnseen = true
+		if got := rewrite(t, a, toOld, options, "We go 42 home.")[0][0].Text; !strings.Contains(got, "42") {
+			t.Errorf("42 is lost from %q", got)
+		}
+	})
+}

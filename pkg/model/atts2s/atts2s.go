@@ -1,0 +1,146 @@
+// Package atts2s is MAST's AttS2S: a bidirectional LSTM encoder, and an LSTM decoder with Luong's general
+// attention and input feeding. It has no way to copy.
+package atts2s
+
+import (
+	"restyle/libtorch"
+	"restyle/pkg/config"
+	"restyle/pkg/model"
+	"restyle/pkg/nn"
+	"restyle/pkg/search"
+	"restyle/pkg/text"
+)
+
+// Tensor is short for libtorch's.
+type Tensor = libtorch.Tensor
+
+// Vocabulary is what the model reads and writes.
+type Vocabulary struct {
+	Source *text.Vocabulary[text.Token] `json:"source"`
+	Target *text.Vocabulary[text.Token] `json:"target"`
+	// Styles is empty for one target style. With more, the style's vector is added to each source word.
+	Styles *text.Vocabulary[string] `json:"styles"`
+}
+
+// NewVocabulary takes the commonest tokens of each side.
+func NewVocabulary(pairs []model.Pair, settings config.Model) *Vocabulary {
+	var source, target text.Counter[text.Token]
+	styles := text.NewVocabulary[string]()
+	for _, pair := range pairs {
+		styles.Add(pair.To)
+		for _, token := range pair.Source {
+			source.Add(token)
+		}
+		for _, token := range pair.Target {
+			target.Add(token)
+		}
+	}
+	if styles.Len() == 1 {
+		styles = text.NewVocabulary[string]()
+	}
+	return &Vocabulary{model.NewTokenVocabulary(&source, 1, settings.Vocabulary), model.NewTokenVocabulary(&target, 1, settings.Vocabulary), styles}
+}
+
+// Model implements model.Model.
+type Model struct {
+	vocabulary               *Vocabulary
+	params                   *nn.Params
+	source, target, style    nn.Embedding
+	encoder                  nn.BiLSTM
+	decoder                  nn.LSTM
+	bridge, key, mix, output nn.Linear
+	drop                     nn.Dropout
+}
+
+// New makes a model with random weights.
+func New(w *libtorch.Worker, settings config.Model, v *Vocabulary) *Model {
+	const deviation = 0.3
+	params, width, drop := nn.NewParams(w), settings.Width, nn.Dropout(settings.Dropout)
+	p := params.Root()
+	m := &Model{
+		vocabulary: v, params: params, drop: drop,
+		source:  nn.NewNamedEmbedding(p.Sub("source"), model.TokenNames(v.Source), width, deviation),
+		target:  nn.NewNamedEmbedding(p.Sub("target"), model.TokenNames(v.Target), width, deviation),
+		encoder: nn.NewBiLSTM(p.Sub("encoder"), width, width, settings.Layers, drop),
+		bridge:  nn.NewLinear(p.Sub("bridge"), width, width),
+		decoder: nn.NewLSTM(p.Sub("decoder"), 2*width, width, settings.Layers, drop),
+		key:     nn.NewProjection(p.Sub("key"), width, width),
+		mix:     nn.NewLinear(p.Sub("mix"), 2*width, width),
+		output:  nn.NewProjection(p.Sub("output"), width, v.Target.Len()),
+	}
+	m.output.Weight.RowNames = m.target.Weight.RowNames
+	if v.Styles.Len() > 0 {
+		m.style = nn.NewNamedEmbedding(p.Sub("style"), v.Styles.Entries(), width, deviation)
+	}
+	return m
+}
+
+// Params implements model.Model.
+func (m *Model) Params() *nn.Params { return m.params }
+
+// Copies implements model.Model.
+func (m *Model) Copies() bool { return false }
+
+// MustCopy implements model.Model.
+func (m *Model) MustCopy(text.Token) bool { return false }
+
+// encode returns the memory (keys and values [batch, source, width], and the padding's bias) and the
+// decoder's first carry.
+func (m *Model) encode(b *batch) (memory, carry []Tensor) {
+	w := m.params.Worker()
+	x := m.source.Forward(w.Ints(b.source, b.size, b.sourceLength))
+	if m.style.Weight != nil {
+		x = x.Add(m.style.Forward(w.Ints(b.styles, b.size, 1)))
+	}
+	values := m.encoder.Forward(m.drop.Forward(x), b.lengths)
+	initial := m.bridge.Forward(nn.FinalStates(values, b.lengths)).Tanh()
+	carry = append(m.decoder.State(initial), w.Zeros(initial.DType(), initial.Shape()...))
+	return []Tensor{m.key.Forward(values), values, model.PaddingBias(w, b.lengths, b.sourceLength)}, carry
+}
+
+// attention maps queries [sentences, rows each, width] to contexts of the same shape.
+func attention(memory []Tensor, steps int) func(Tensor) Tensor {
+	keys, values, padding := memory[0], memory[1], memory[2]
+	score, read := nn.Unroll(keys, keys.Size(0), steps), nn.Unroll(values.T(), keys.Size(0), steps)
+	return func(query Tensor) Tensor { return read(score(query).Add(padding).Softmax()) }
+}
+
+// step reads one embedded token [rows, width]. The carry is the LSTM's state, then Luong's attentional
+// vector h̃, which both predicts the next token and is fed to the next step.
+func (m *Model) step(token Tensor, carry []Tensor, sentences int, attend func(Tensor) Tensor) []Tensor {
+	last := len(carry) - 1
+	h, state := m.decoder.Step(libtorch.Cat(1, token, carry[last]), carry[:last])
+	context := attend(h.Reshape(sentences, -1, h.Size(1))).Reshape(h.Shape()...)
+	return append(state, m.mix.Forward(m.drop.Forward(libtorch.Cat(1, h, context))).Tanh())
+}
+
+// LogLikelihoods implements model.Batch.
+func (b *batch) LogLikelihoods() Tensor {
+	m, w := b.model, b.model.params.Worker()
+	memory, carry := m.encode(b)
+	tokens := m.drop.Forward(m.target.Forward(w.Ints(b.read, b.targetLength, b.size))).Unbind(0)
+	attend, attentional := attention(memory, len(tokens)), make([]Tensor, len(tokens))
+	m.params.Unrolled(len(tokens), func(t int) {
+		carry = m.step(tokens[t], carry, b.size, attend)
+		attentional[t] = carry[len(carry)-1]
+	})
+	// Only real positions reach the output layer.
+	logits := m.output.Forward(libtorch.Cat(0, attentional...).Rows(w.Ints(b.positions)))
+	words := nn.LogProbability(logits, w.Ints(b.written))
+	return w.Zeros(words.DType(), b.size).ScatterAdd(0, w.Ints(b.owners), words)
+}
+
+// Start implements model.Model.
+func (m *Model) Start(inputs []model.Input, _ float64) (search.State, []text.Lexicon) {
+	memory, carry := m.encode(m.layOut(model.Unpaired(inputs), model.Layout{}))
+	lexicons := make([]text.Lexicon, len(inputs))
+	for i := range lexicons {
+		lexicons[i] = text.NewLexicon(m.vocabulary.Target)
+	}
+	type frame = search.Frame[struct{}]
+	advance := func(f frame, tokens []int) (Tensor, []Tensor, []struct{}) {
+		carry := m.step(m.target.Forward(m.params.Worker().Ints(tokens)), f.Carry, len(f.Sentences), attention(f.Memory, 1))
+		return m.output.Forward(carry[len(carry)-1]).LogSoftmax(), carry, f.Notes
+	}
+	return search.NewRecurrent(frame{Memory: memory, Carry: carry, Notes: make([]struct{}, len(inputs))}, advance), lexicons
+}

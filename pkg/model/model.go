@@ -1,0 +1,96 @@
+// Package model says what the pipeline needs of a sequence-to-sequence model. Each model is a package below it.
+package model
+
+import (
+	"math/rand/v2"
+	"slices"
+
+	"restyle/libtorch"
+	"restyle/pkg/corpus"
+	"restyle/pkg/nn"
+	"restyle/pkg/search"
+	"restyle/pkg/text"
+)
+
+// Input is a sentence, and the direction in which to rewrite it.
+type Input struct {
+	corpus.Direction
+	Source []text.Token
+}
+
+// Pair is an input with its rewrite.
+type Pair struct {
+	Input
+	Target []text.Token
+}
+
+// NewPair tokenises a pair of texts.
+func NewPair(direction corpus.Direction, source, target string) Pair {
+	return Pair{Input{direction, slices.Clone(text.Tokenize(source))}, slices.Clone(text.Tokenize(target))}
+}
+
+// Length is the number of positions that the pair takes in a batch, with the End of its longer side.
+func (p Pair) Length() int { return max(len(p.Source), len(p.Target)) + 1 }
+
+// Model rewrites sentences.
+type Model interface {
+	Params() *nn.Params
+	// Prepare lays out a batch. It touches no tensor, so it may run on any goroutine.
+	Prepare(pairs []Pair, layout Layout) Batch
+	// Start encodes the inputs for a search, and says what the numbers of each one's tokens mean.
+	// A model that knows its place in the source takes deletionPenalty off a token's log-probability for each
+	// source word that the token would skip.
+	Start(inputs []Input, deletionPenalty float64) (search.State, []text.Lexicon)
+	// Copies reports whether the model can write its source's own words.
+	Copies() bool
+	// MustCopy reports whether the model has no business changing a source token, because it has never seen it.
+	MustCopy(token text.Token) bool
+}
+
+// Batch is pairs laid out for one model.
+type Batch interface {
+	// LogLikelihoods is log p(target, End | input) for each pair, [pairs]. It runs on the worker.
+	LogLikelihoods() libtorch.Tensor
+	// Arrays names the batch's flat arrays, so that the model's PyTorch twin can be checked on the same ones.
+	Arrays() map[string]any
+}
+
+// Layout says how to lay a batch out.
+type Layout struct {
+	Noise  *rand.Rand // for training; nil for none
+	Length int        // pad sources and targets to at least this, so that few shapes occur
+}
+
+// Lengths gives the padded lengths of a batch's sources and targets, each with its End.
+func (l Layout) Lengths(pairs []Pair) (source, target int) {
+	for _, pair := range pairs {
+		source, target = max(source, len(pair.Source)+1), max(target, len(pair.Target)+1)
+	}
+	return max(source, l.Length), max(target, l.Length)
+}
+
+// Unpaired makes pairs with no targets, so that a search can lay inputs out as training does.
+func Unpaired(inputs []Input) []Pair {
+	pairs := make([]Pair, len(inputs))
+	for i, input := range inputs {
+		pairs[i].Input = input
+	}
+	return pairs
+}
+
+// Ended is the tokens followed by End.
+func Ended(tokens []text.Token) []text.Token { return append(slices.Clip(tokens), text.End) }
+
+// Impossible is a logit that softmax turns to zero. Unlike minus infinity it is safe in derivatives.
+const Impossible = -1e4
+
+// PaddingBias is [sentences, 1, length], to add to attention scores: zero on tokens, Impossible on padding.
+func PaddingBias(w *libtorch.Worker, lengths []int, length int) libtorch.Tensor {
+	bias := make([]float32, len(lengths)*length)
+	for i := range bias {
+		if i%length >= lengths[i/length] {
+			bias[i] = Impossible
+		}
+	}
+	return w.Floats(bias, len(lengths), 1, length).To(w.Mode().Compute)
+}

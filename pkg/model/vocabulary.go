@@ -1,0 +1,26 @@
+package model
+
+import (
+	"strings"
+
+	"restyle/pkg/text"
+)
+
+// NewTokenVocabulary numbers the tokens that the search reserves, then the commonest of those counted at least
+// minCount times. It leaves out line breaks, so that no model can add one.
+func NewTokenVocabulary(counts *text.Counter[text.Token], minCount, limit int) *text.Vocabulary[text.Token] {
+	common := counts.Commonest(limit, func(token text.Token) bool {
+		return counts.Count(token) >= minCount && !strings.ContainsAny(token.Text, "\n\r\v\f\u0085\u2028\u2029")
+	})
+	return text.NewVocabulary(append([]text.Token{text.Unknown, text.Start, text.End}, common...)...)
+}
+
+// TokenNames names a vocabulary's rows.
+func TokenNames(vocabulary *text.Vocabulary[text.Token]) []string {
+	names := make([]string, vocabulary.Len())
+	for id, token := range vocabulary.Entries() {
+		name, _ := token.MarshalText()
+		names[id] = string(name)
+	}
+	return names
+}

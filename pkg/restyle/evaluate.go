@@ -1,0 +1,182 @@
+package restyle
+
+import (
+	"context"
+	"slices"
+
+	"restyle/pkg/agent"
+	"restyle/pkg/corpus"
+	"restyle/pkg/fault"
+	"restyle/pkg/metric"
+	"restyle/pkg/pipeline"
+)
+
+// The systems that every evaluation has.
+const (
+	Copy  = "copy"  // the input, unchanged
+	Final = "final" // what Transfer uses
+)
+
+// Evaluation says what to score runs on.
+type Evaluation struct {
+	Split  corpus.Split // dev or test
+	Data   []string     // if set, corpora to use in place of the runs' own sets
+	Metric metric.Options
+}
+
+// Result is one system's scores on one task.
+type Result struct {
+	Run string `json:"run"`
+	corpus.Direction
+	System string `json:"system"`
+	metric.Scores
+	LeftOut int `json:"left_out"` // rows of Evaluation.Data that a run had trained on
+}
+
+// testSet is the rows that every run which has the task is scored on.
+type testSet struct {
+	corpus.Direction
+	rows    []corpus.Row
+	leftOut int
+}
+
+// Evaluate scores every system of each run, and copying, on the same rows.
+func Evaluate(ctx context.Context, runs []*Run, e Evaluation) (results []Result, err error) {
+	if e.Split != corpus.Dev && e.Split != corpus.Test {
+		return nil, fault.Inputf("unknown split %q: use dev or test", e.Split)
+	}
+	if err := e.Metric.Check(); err != nil {
+		return nil, err
+	}
+	findSets := e.ownSets
+	if len(e.Data) > 0 {
+		findSets = e.otherSets
+	}
+	sets, err := findSets(runs)
+	if err != nil {
+		return nil, err
+	}
+	for _, r := range runs {
+		before := len(results)
+		for _, set := range sets {
+			task, err := corpus.Resolve(r.run.Tasks, set.From, set.To)
+			if err != nil || len(e.Data) == 0 && task != set.Direction {
+				continue // another run's task
+			}
+			scored, err := r.evaluate(ctx, task, set, e.Metric)
+			if err != nil {
+				return nil, err
+			}
+			results = append(results, scored...)
+		}
+		if len(results) == before {
+			return nil, fault.Inputf("there is no %s set for any task of %s, such as %s: name one with --data", e.Split, r.run.Folder, r.run.Tasks[0])
+		}
+	}
+	return results, nil
+}
+
+func (r *Run) evaluate(ctx context.Context, task corpus.Direction, set testSet, options metric.Options) ([]Result, error) {
+	sources, references, selection := corpus.Sources(set.rows), corpus.References(set.rows), r.selection(task)
+	score := func(system string, outputs []string) Result {
+		return Result{r.run.Folder, task, system, metric.Score(outputs, sources, references, options), set.leftOut}
+	}
+	results := []Result{score(Copy, sources)}
+	var final Result
+	for _, system := range selection.Systems {
+		rewrites, err := r.rewriteWith(ctx, system, task, sources, r.Options())
+		if err != nil {
+			return nil, err
+		}
+		if results = append(results, score(system.Name, agent.Best(rewrites))); system.Stage == selection.Final.Stage {
+			final = results[len(results)-1]
+		}
+	}
+	final.System = Final
+	return append(results, final), nil
+}
+
+// ownSets reads the runs' own sets, which must be the same wherever runs share a task.
+func (e Evaluation) ownSets(runs []*Run) (sets []testSet, err error) {
+	owners := map[corpus.Direction]string{}
+	for _, r := range runs {
+		for _, task := range r.run.Tasks {
+			rows, err := pipeline.Rows(r.run, task, e.Split)
+			known := slices.IndexFunc(sets, func(set testSet) bool { return set.Direction == task })
+			switch {
+			case err != nil:
+				return nil, err
+			case known < 0:
+				sets, owners[task] = append(sets, testSet{Direction: task, rows: rows}), r.run.Folder
+			case !slices.EqualFunc(rows, sets[known].rows, sameRow):
+				return nil, fault.Inputf("%s and %s have different %s sets for %s: compare them on one with --data",
+					owners[task], r.run.Folder, e.Split, task)
+			}
+		}
+	}
+	return slices.DeleteFunc(sets, func(set testSet) bool { return len(set.rows) == 0 }), nil
+}
+
+func sameRow(a, b corpus.Row) bool {
+	return a.Source == b.Source && slices.Equal(a.References, b.References)
+}
+
+// otherSets reads the split from other data or, where that has only pairs, as a table does, all of them.
+func (e Evaluation) otherSets(runs []*Run) (sets []testSet, err error) {
+	c, err := corpus.Read(e.Data, runs[0].settings.Data)
+	if err != nil {
+		return nil, err
+	}
+	trained, err := trainedTexts(runs)
+	if err != nil {
+		return nil, err
+	}
+	for _, task := range c.Tasks {
+		all := task.Rows[e.Split]
+		if len(all) == 0 {
+			all = task.Rows[corpus.Train]
+		}
+		rows := slices.DeleteFunc(all, func(row corpus.Row) bool { return trained[corpus.FingerprintOf(row.Source)] })
+		if len(rows) > 0 {
+			sets = append(sets, testSet{task.Direction, rows, len(all) - len(rows)})
+		} else if len(all) > 0 {
+			return nil, fault.Inputf("every row of %s was trained on, so none is left to score", task)
+		}
+	}
+	return sets, nil
+}
+
+// trainedTexts is both sides of every pair that any of the runs trained on.
+func trainedTexts(runs []*Run) (map[corpus.Fingerprint]bool, error) {
+	trained := map[corpus.Fingerprint]bool{}
+	for _, r := range runs {
+		for _, task := range r.run.Tasks {
+			rows, err := pipeline.Rows(r.run, task, corpus.Train)
+			if err != nil {
+				return nil, err
+			}
+			for _, row := range rows {
+				trained[corpus.FingerprintOf(row.Source)], trained[corpus.FingerprintOf(row.References[0])] = true, true
+			}
+		}
+	}
+	return trained, nil
+}
+
+// Means averages each system of each run over its tasks. A score that one task lacks is nil.
+func Means(results []Result) (means []Result) {
+	for _, first := range results {
+		same := func(r Result) bool { return r.Run == first.Run && r.System == first.System }
+		if slices.ContainsFunc(means, same) {
+			continue
+		}
+		var tasks []metric.Scores
+		for _, r := range results {
+			if same(r) {
+				tasks = append(tasks, r.Scores)
+			}
+		}
+		means = append(means, Result{Run: first.Run, System: first.System, Scores: metric.Mean(tasks)})
+	}
+	return means
+}

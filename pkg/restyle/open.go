@@ -1,0 +1,107 @@
+package restyle
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"restyle/libtorch"
+	"restyle/pkg/agent"
+	"restyle/pkg/compute"
+	"restyle/pkg/config"
+	"restyle/pkg/corpus"
+	"restyle/pkg/fault"
+	"restyle/pkg/pipeline"
+	"restyle/pkg/run"
+)
+
+// Run is a finished run, opened for rewriting. It is meant to be kept, and is safe for concurrent use.
+type Run struct {
+	run        *run.Run
+	settings   config.Settings
+	selections []pipeline.Selection
+	worker     *libtorch.Worker
+	agents     map[string]*agent.Agent // by stage; touched only on the worker
+}
+
+// Open opens a run. RESTYLE_* variables, then each KEY=VALUE, may choose the device, the threads and the
+// default way to decode. Models load when they are first used.
+func Open(folder string, assignments ...string) (*Run, error) {
+	opened, err := run.Open(folder)
+	if err != nil {
+		return nil, err
+	}
+	r := &Run{run: opened, agents: map[string]*agent.Agent{}}
+	if r.settings, err = opened.Settings.Override(assignments); err != nil {
+		return nil, err
+	}
+	for _, assignment := range assignments {
+		key, _, _ := strings.Cut(assignment, "=")
+		if _, fixed := opened.Settings.Shaping("precision", "data", "model", "base", "agents", "train")[key]; fixed {
+			return nil, fault.Inputf("%s applies to training only", key)
+		}
+	}
+	if r.selections, err = pipeline.Selections(opened); err != nil {
+		return nil, err
+	}
+	choice, err := compute.Choose(r.settings)
+	if err != nil {
+		return nil, err
+	}
+	if r.worker, err = libtorch.NewWorker(choice.Device, choice.Threads); err != nil {
+		return nil, err
+	}
+	return r, nil
+}
+
+// Close frees the models.
+func (r *Run) Close() { r.worker.Close() }
+
+// Tasks lists the directions in which the run rewrites.
+func (r *Run) Tasks() []corpus.Direction { return slices.Clone(r.run.Tasks) }
+
+// Options are the run's own decoding options, to pass on as they are or to change.
+func (r *Run) Options() agent.Options { return agent.OptionsFrom(r.settings) }
+
+// Transfer rewrites each text in the style to, with the run's own options. from may be empty if only one task
+// leads there.
+func (r *Run) Transfer(ctx context.Context, from, to string, texts []string) ([]string, error) {
+	rewrites, err := r.Rewrite(ctx, from, to, texts, r.Options())
+	return agent.Best(rewrites), err
+}
+
+// Rewrite is Transfer with options for this call. Each text gets up to NBest rewrites, best first.
+func (r *Run) Rewrite(ctx context.Context, from, to string, texts []string, options agent.Options) ([][]agent.Rewrite, error) {
+	task, err := corpus.Resolve(r.run.Tasks, from, to)
+	if err != nil {
+		return nil, err
+	}
+	if i := slices.IndexFunc(texts, func(text string) bool { return !utf8.ValidString(text) }); i >= 0 {
+		return nil, fault.Inputf("text %d is not valid UTF-8", i+1)
+	}
+	return r.rewriteWith(ctx, r.selection(task).Final, task, texts, options)
+}
+
+func (r *Run) selection(task corpus.Direction) pipeline.Selection {
+	return r.selections[slices.Index(r.run.Tasks, task)]
+}
+
+func (r *Run) rewriteWith(ctx context.Context, system pipeline.System, task corpus.Direction, texts []string, options agent.Options) (rewrites [][]agent.Rewrite, err error) {
+	if err := options.Check(); err != nil {
+		return nil, err
+	}
+	err = r.worker.Do(func() error {
+		a, loaded := r.agents[system.Stage]
+		if !loaded {
+			if a, err = agent.Load(r.worker, r.run.Store().Path(system.Stage)); err != nil {
+				return err
+			}
+			a.Model.Params().Freeze() // for good
+			r.agents[system.Stage] = a
+		}
+		rewrites, err = a.Rewrite(ctx, task, texts, options)
+		return err
+	})
+	return rewrites, err
+}

@@ -1,0 +1,89 @@
+package train_test
+
+import (
+	"math"
+	"math/rand/v2"
+	"testing"
+
+	"restyle/libtorch"
+	"restyle/libtorch/torchtest"
+	"restyle/pkg/nn"
+	"restyle/pkg/train"
+)
+
+// A generator shifts noise until a discriminator cannot tell it from noise around 3.
+func TestAdversarialGame(t *testing.T) {
+	torchtest.Run(t, func(w *libtorch.Worker) {
+		generator, discriminator := nn.NewParams(w), nn.NewParams(w)
+		shift, judge := generator.Root().Add("shift", w.Floats([]float32{0})), nn.NewLinear(discriminator.Root(), 1, 1)
+		job := newJob(t, 1500)
+		job.Settings.LearningRate, job.Settings.Schedule = 0.02, "linear"
+		mustRun(t, w, job, train.Objective[int]{
+			Groups: []train.Group{
+				{Name: "generator", Params: generator.All()},
+				{Name: "discriminator", Params: discriminator.All(), Optimizer: nn.NewAdamW(discriminator.All(), 0.5, 0.1), LearningRate: 0.05},
+			},
+			Batch: func(int) int { return 64 },
+			Loss: func(size int) train.Loss {
+				onReal, onFake := judge.Forward(w.Normal(1, size, 1).Shift(3)), judge.Forward(w.Normal(1, size, 1).Add(shift.Tensor()))
+				return train.Loss{Sums: []Tensor{onFake.Neg().Softplus().Sum(), onReal.Neg().Softplus().Add(onFake.Softplus()).Sum()}, Count: size}
+			},
+		})
+		torchtest.Close(t, "the shift and the judge's slope", []float64{shift.Tensor().Item(), judge.Weight.Tensor().Item()}, []float64{3, 0}, 0.06)
+	})
+}
+
+// Task i costs aᵢ(θ - cᵢ)²/2. After one inner step of size α that is aᵢ(1 - αaᵢ)²(θ - cᵢ)²/2, so MAML's optimum is
+// the mean of the cᵢ weighted by aᵢ(1 - αaᵢ)². First-order MAML loses one factor, and settles elsewhere.
+func TestSecondOrderMAML(t *testing.T) {
+	const alpha = 0.2
+	curvatures, centres := []float64{1, 4}, []float64{0, 1}
+	for graph, power := range map[libtorch.Graph]float64{libtorch.ExtendGraph: 2, libtorch.KeepGraph: 1} {
+		torchtest.Run(t, func(w *libtorch.Worker) {
+			params := nn.NewParams(w)
+			theta := params.Root().Add("theta", w.Floats([]float32{-1}))
+			cost := func(task int) Tensor {
+				return theta.Tensor().Shift(-centres[task]).Square().Scale(curvatures[task] / 2).Sum()
+			}
+			job := newJob(t, 100)
+			job.Settings.LearningRate, job.Settings.Accumulate = 1, 2
+			mustRun(t, w, job, train.Objective[int]{
+				Groups: []train.Group{{Name: "meta", Params: params.All()}}, SecondOrder: true,
+				Batch: func(index int) int { return index % 2 },
+				Loss: func(task int) train.Loss {
+					slow := nn.Values(params.All())
+					fast := slow[0].AddScaled(libtorch.Grad(cost(task), slow, graph)[0], -alpha)
+					var query Tensor
+					nn.With(params.All(), []Tensor{fast}, func() { query = cost(task) })
+					// The objective supplies the gradient itself, and reports only the loss's value.
+					return train.Loss{Sums: []Tensor{query.Detach()}, Gradients: [][]Tensor{libtorch.Grad(query, slow, libtorch.FreeGraph)}, Count: 1}
+				},
+			})
+			weight := func(task int) float64 { return curvatures[task] * math.Pow(1-alpha*curvatures[task], power) }
+			torchtest.Close(t, "theta", theta.Tensor().Doubles(), []float64{weight(1) / (weight(0) + weight(1))}, 1e-4)
+		})
+	}
+}
+
+// regression is a noisy problem with dropout, and with state of the objective's own.
+func regression(w *libtorch.Worker) (*nn.Params, train.Objective[[]float32]) {
+	w.Seed(7)
+	params, calls, total := nn.NewParams(w), new(int), w.Zeros(libtorch.Float32)
+	layer := nn.NewLinear(params.Root(), 4, 1)
+	return params, train.Objective[[]float32]{
+		Groups: []train.Group{{Name: "model", Params: params.All()}},
+		Batch: func(index int) []float32 {
+			random := rand.New(rand.NewPCG(1, uint64(index)))
+			return []float32{random.Float32(), random.Float32(), random.Float32(), random.Float32()}
+		},
+		Loss: func(batch []float32) train.Loss {
+			*calls++
+			x := w.Floats(batch)
+			total.Accumulate(x.Sum())
+			miss := layer.Forward(nn.Dropout(0.3).Forward(x)).Sub(x.Sum()).Add(total.Scale(0.1 / float64(*calls)))
+			return train.Loss{Sums: []Tensor{miss.Square().Sum()}, Count: 1}
+		},
+		Validate: func() float64 { return -math.Abs(layer.Weight.Tensor().Sum().Item() - 1) },
+		State:    calls, Tensors: map[string]Tensor{"total": total},
+	}
+}
