@@ -34,10 +34,10 @@ agents:
 
 train:
   optimizer: adamw
-  learning_rate: 0.007
+  learning_rate: 0.008
   schedule: linear
   warmup: 0.05
-  weight_decay: 0.5
+  weight_decay: auto
   momentum: 0.9
   clip: 1
   batch_tokens: auto

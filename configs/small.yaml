@@ -5,10 +5,10 @@ model:
 train:
   # Plain SGD learns next to nothing in so few steps.
   optimizer: adamw
-  learning_rate: 0.007
+  learning_rate: 0.008
   schedule: linear
   warmup: 0.05
-  weight_decay: 0.2
+  weight_decay: auto
   momentum: 0.9
   max_steps: 1500
   validate_every: auto

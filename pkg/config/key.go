@@ -50,7 +50,7 @@ func (k key) value() any {
 	if duration, ok := k.field.Interface().(time.Duration); ok {
 		return duration.String()
 	}
-	if k.has("auto") && k.field.IsZero() {
+	if k.has("auto") && fmt.Sprint(k.field.Interface()) == k.tag.Get("auto") {
 		return "auto"
 	}
 	return k.field.Interface()
@@ -67,7 +67,8 @@ func (k key) set(raw any) error {
 	}
 	written := strings.TrimSpace(fmt.Sprint(raw))
 	if written == "auto" && k.has("auto") {
-		written = "0"
+		_, err := fmt.Sscan(k.tag.Get("auto"), k.field.Addr().Interface())
+		return err
 	}
 	switch field := k.field.Addr().Interface().(type) {
 	case *string:

@@ -5,11 +5,12 @@ import "time"
 
 // Settings is the whole configuration; configs/default.yaml gives the defaults. Tags name each key and
 // bound its value. A key tagged `free` may change while a run is under way, because it does not shape the result.
+// The tag `auto` gives the value that stands for the word auto.
 type Settings struct {
 	Seed      int    `key:"seed" min:"0"`
 	Device    string `key:"device" match:"auto|cpu|cuda|cuda:[0-9]+" free:""`
 	Precision string `key:"precision" match:"auto|fp32|bf16"`
-	Threads   int    `key:"threads" min:"0" max:"1024" auto:"" free:""`
+	Threads   int    `key:"threads" min:"0" max:"1024" auto:"0" free:""`
 	Store     string `key:"store" free:""`
 	Log       Log    `key:"log" free:""`
 	Data      Data   `key:"data"`
@@ -57,21 +58,21 @@ type Agents struct {
 	FineTune float64 `key:"fine_tune" min:"0.001" max:"1"`
 }
 
-// Train drives the trainer loop. Where a key is tagged `auto`, zero follows the size of the data.
+// Train drives the trainer loop. What is auto follows the size of the data.
 type Train struct {
 	Optimizer      string        `key:"optimizer" match:"adamw|sgd"`
 	LearningRate   float64       `key:"learning_rate" min:"1e-9" max:"100"`
 	Schedule       string        `key:"schedule" match:"linear|cosine|inverse_sqrt|constant"`
 	Warmup         float64       `key:"warmup" min:"0" max:"1"`
-	WeightDecay    float64       `key:"weight_decay" min:"0" max:"10"`
+	WeightDecay    float64       `key:"weight_decay" min:"0" max:"10" auto:"-1"`
 	Momentum       float64       `key:"momentum" min:"0" max:"0.999"`
 	Clip           float64       `key:"clip" min:"0"`
-	BatchTokens    int           `key:"batch_tokens" min:"0" max:"1000000" auto:""`
+	BatchTokens    int           `key:"batch_tokens" min:"0" max:"1000000" auto:"0"`
 	BatchSentences int           `key:"batch_sentences" min:"0" max:"100000"`
 	Accumulate     int           `key:"accumulate" min:"1" max:"4096"`
-	Steps          int           `key:"steps" min:"0" max:"1e9" auto:""`
+	Steps          int           `key:"steps" min:"0" max:"1e9" auto:"0"`
 	MaxSteps       int           `key:"max_steps" min:"0" max:"1e9"`
-	ValidateEvery  int           `key:"validate_every" min:"0" auto:""`
+	ValidateEvery  int           `key:"validate_every" min:"0" auto:"0"`
 	Patience       int           `key:"patience" min:"0"`
 	Average        float64       `key:"average" min:"0" max:"1"`
 	MaxTime        time.Duration `key:"max_time" min:"0"`

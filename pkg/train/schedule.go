@@ -35,7 +35,7 @@ func averageShare(s config.Train, steps int) float64 {
 // The automatic sizes are set for this many tokens, about 10,000 sentence pairs, and scale from there.
 const (
 	referenceTokens = 300_000
-	referenceBatch  = 1000
+	referenceBatch  = 1500
 	referenceEpochs = 10
 	validations     = 8
 )
@@ -53,8 +53,16 @@ func Plan(s config.Train, lengths []int, seed uint64) (config.Train, *Batches) {
 	}
 	batches := NewBatches(lengths, s.BatchTokens, s.BatchSentences, seed)
 	const leastSteps = 300
-	epochs := clamp(referenceEpochs*math.Pow(scale, -0.2), 4, 30)
-	s.Steps = cmp.Or(s.Steps, max(leastSteps, int(epochs*float64(batches.PerEpoch()))/s.Accumulate))
+	epochs := clamp(referenceEpochs*math.Pow(scale, -0.2), 4, 14)
+	stepsPerEpoch := float64(batches.PerEpoch()) / float64(s.Accumulate)
+	s.Steps = cmp.Or(s.Steps, max(leastSteps, int(epochs*stepsPerEpoch)))
+	if s.WeightDecay < 0 && s.Optimizer == "sgd" {
+		s.WeightDecay = 0
+	} else if s.WeightDecay < 0 {
+		// AdamW forgets over 1/(rate·decay) steps. At about one pass, what a single example teaches fades before it recurs.
+		const mostDecay = 2
+		s.WeightDecay = min(mostDecay, 1.1/(s.LearningRate*stepsPerEpoch))
+	}
 	if s.MaxSteps > 0 {
 		s.Steps = min(s.Steps, s.MaxSteps)
 	}

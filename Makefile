@@ -1,0 +1,59 @@
+# LIBTORCH=DIR names a libtorch. Otherwise scripts/libtorch.sh finds or fetches one.
+PYTHON ?= python3
+export LIBTORCH PYTHON
+export CGO_ENABLED = 1
+
+LINK_FLAGS := libtorch/link_flags.go
+CORPUS := .cache/bible
+BUNDLE := dist/gpu-check
+GOLANGCI_LINT := .cache/bin/golangci-lint
+LINTERS := .cache/linters/bin
+
+.PHONY: build libtorch test demo lint gpu-check clean
+
+build: libtorch
+	go build -o bin/restyle ./cmd/restyle
+
+libtorch:
+	@scripts/libtorch.sh $(LINK_FLAGS)
+
+test: libtorch
+	go test ./...
+
+demo: build $(CORPUS)
+	@scripts/demo.sh $(CORPUS) runs/demo
+
+$(CORPUS):
+	$(PYTHON) scripts/demo_corpus.py $@
+
+lint: libtorch $(GOLANGCI_LINT) $(LINTERS)/mypy
+	go vet ./...
+	$(GOLANGCI_LINT) run
+	$(LINTERS)/ruff check .
+	$(LINTERS)/ruff format --check .
+	$(LINTERS)/mypy
+
+$(GOLANGCI_LINT):
+	GOBIN=$(abspath $(@D)) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.12.2
+
+$(LINTERS)/mypy:
+	$(PYTHON) -m venv $(LINTERS)/..
+	$(LINTERS)/pip install -q ruff==0.17.8 mypy==2.5.0
+
+# The bundle is built against PyTorch 2.11's wheel, whatever libtorch the checkout uses.
+gpu-check: GO_BUNDLE := -overlay .cache/overlay.json -ldflags '-s -w'
+gpu-check: libtorch $(CORPUS)
+	scripts/libtorch.sh --wheel .cache/wheel_flags.go
+	echo '{"Replace": {"$(LINK_FLAGS)": ".cache/wheel_flags.go"}}' > .cache/overlay.json
+	rm -rf $(BUNDLE) && mkdir -p $(BUNDLE)/corpus
+	go build $(GO_BUNDLE) -o $(BUNDLE) ./cmd/...
+	go test $(GO_BUNDLE) -vet=off -c -o $(BUNDLE) ./libtorch ./pkg/nn ./pkg/search ./pkg/train
+	cp -r pkg/nn/testdata bench/twins.py bench/common.py $(BUNDLE)
+	cp -r $(CORPUS)/asv-to-web $(CORPUS)/asv-to-ylt $(BUNDLE)/corpus
+	cp scripts/gpu-check.sh $(BUNDLE)/run.sh
+	tar -czf $(BUNDLE).tar.gz -C dist gpu-check
+	@echo "Unpack $(BUNDLE).tar.gz on the CUDA box, and run gpu-check/run.sh."
+
+# Keeps runs/, and forgets the choice of libtorch.
+clean:
+	rm -rf bin dist .cache $(LINK_FLAGS)

@@ -1,0 +1,52 @@
+"""What the benchmarks share: running restyle, timing it, and printing tables."""
+
+import json
+import os
+import subprocess
+import tempfile
+import time
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+RESTYLE = os.environ.get("RESTYLE", str(Path(__file__).parent.parent / "bin" / "restyle"))
+
+
+@dataclass
+class Timed:
+    output: str
+    seconds: float
+    peak_mb: float
+
+
+def restyle(*arguments: object, stdin: str = "") -> Timed:
+    """Runs the whole command, as a user would."""
+    with tempfile.TemporaryFile("w+") as source, tempfile.TemporaryFile("w+") as sink:
+        source.write(stdin)
+        source.seek(0)
+        began = time.perf_counter()
+        environment = {**os.environ, "RESTYLE_LOG_LEVEL": "error"}
+        process = subprocess.Popen([RESTYLE, *map(str, arguments)], stdin=source, stdout=sink, env=environment)
+        _, status, usage = os.wait4(process.pid, 0)
+        seconds = time.perf_counter() - began
+        process.returncode = os.waitstatus_to_exitcode(status)
+        if process.returncode:
+            raise SystemExit(f"restyle {arguments[0]} exited with {process.returncode}")
+        sink.seek(0)
+        return Timed(sink.read(), seconds, usage.ru_maxrss / 1024)
+
+
+def assignments(settings: dict[str, object]) -> list[str]:
+    return [f"--set={key}={value}" for key, value in settings.items()]
+
+
+def progress(stage: Path) -> list[dict[str, Any]]:
+    events = map(json.loads, (stage / "events.jsonl").read_text().splitlines())
+    return [event for event in events if event["event"] == "progress"]
+
+
+def print_table(*rows: list[object]) -> None:
+    """Prints Markdown, with the first row as the header."""
+    for row in (rows[0], ["---"] * len(rows[0]), *rows[1:]):
+        print("| " + " | ".join(f"{cell:,.2f}" if isinstance(cell, float) else str(cell) for cell in row) + " |")
+    print(flush=True)

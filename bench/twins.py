@@ -1,0 +1,171 @@
+"""Each model again in plain PyTorch: an outside check of its loss and gradients, and a peer for its speed.
+
+Usage: twins.py DEVICE FOLDER...      each FOLDER as cmd/gpucheck wrote it
+"""
+
+import json
+import math
+import sys
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import torch
+import torch.nn.functional as F
+from common import print_table
+from torch import Tensor, nn
+from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
+
+IMPOSSIBLE = -1e4
+Batch = dict[str, Tensor]
+
+
+def read_weights(path: Path) -> dict[str, Tensor]:
+    """Reads float32 safetensors, on a machine that may have nothing but PyTorch."""
+    data = bytearray(path.read_bytes())
+    start = 8 + int.from_bytes(data[:8], "little")
+    entries = {name: entry for name, entry in json.loads(data[8:start]).items() if name != "__metadata__"}
+    return {
+        name: torch.frombuffer(
+            data, dtype=torch.float32, count=math.prod(entry["shape"]), offset=start + entry["data_offsets"][0]
+        ).view(entry["shape"])
+        for name, entry in entries.items()
+    }
+
+
+class Twin(nn.Module):
+    """Holds the weights under restyle's names, with the two LSTMs as PyTorch's own modules."""
+
+    def __init__(self, weights: dict[str, Tensor], settings: dict[str, Any], decoder_input: int) -> None:
+        super().__init__()
+        self.width, layers = settings["model.width"], settings["model.layers"]
+        self.drop = nn.Dropout(settings["model.dropout"])
+        between = settings["model.dropout"] if layers > 1 else 0
+        self.encoder = nn.LSTM(self.width, self.width // 2, layers, batch_first=True, dropout=between, bidirectional=True)
+        self.decoder = nn.LSTM(decoder_input * self.width, self.width, layers, batch_first=True, dropout=between)
+        others = self.load_state_dict(weights, strict=False).unexpected_keys
+        self.weights = nn.ParameterDict({name.replace(".", "/"): weights[name] for name in others})
+
+    def linear(self, name: str, x: Tensor) -> Tensor:
+        return F.linear(x, self.weights[f"{name}/weight"], self.weights.get(f"{name}/bias"))
+
+    def embed(self, name: str, ids: Tensor) -> Tensor:
+        return F.embedding(ids, self.weights[f"{name}/weight"])
+
+    def norm(self, name: str, x: Tensor) -> Tensor:
+        return F.layer_norm(x, (self.width,), self.weights[f"{name}/weight"], self.weights[f"{name}/bias"])
+
+    def encode(self, x: Tensor, lengths: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        """Returns the states, the last layer's final ones, and the padding's bias [batch, 1, source]."""
+        packed, (final, _) = self.encoder(pack_padded_sequence(x, lengths, batch_first=True, enforce_sorted=False))
+        states = pad_packed_sequence(packed, batch_first=True, total_length=x.shape[1])[0]
+        padding = (torch.arange(x.shape[1]) >= lengths[:, None]).to(x.device) * IMPOSSIBLE
+        return states, torch.cat([final[-2], final[-1]], 1), padding[:, None]
+
+
+class AttS2S(Twin):
+    def forward(self, b: Batch) -> Tensor:
+        size = len(b["lengths"])
+        values, final, padding = self.encode(self.drop(self.embed("source", b["source"].view(size, -1))), b["lengths"])
+        keys, first = self.linear("key", values).mT, self.linear("bridge", final).tanh()
+        state = (first.repeat(self.decoder.num_layers, 1, 1),) * 2
+        attentional = [torch.zeros_like(first)[:, None]]
+        for token in self.drop(self.embed("target", b["read"].view(-1, size, 1))):
+            h, state = self.decoder(torch.cat([token, attentional[-1]], 2), state)
+            context = (h @ keys + padding).softmax(2) @ values
+            attentional.append(self.linear("mix", self.drop(torch.cat([h, context], 2))).tanh())
+        logits = self.linear("output", torch.cat(attentional[1:])[b["positions"], 0])
+        return F.cross_entropy(logits, b["written"], reduction="sum")
+
+
+class Copier(Twin):
+    def tokens(self, b: Batch, side: str) -> Tensor:
+        word, shape, ending = (self.embed(part, b[f"{side}_{part}s"]) for part in ("word", "shape", "ending"))
+        return word + shape + ending
+
+    def forward(self, b: Batch) -> Tensor:
+        size, width, scale = len(b["lengths"]), self.width, math.sqrt(self.width)
+        style = self.embed("from_style", b["from"]) + self.embed("to_style", b["to"])
+        x = (self.drop(self.tokens(b, "source")).view(size, -1, width) + style[:, None]) * scale
+        recurrent, _, padding = self.encode(x, b["lengths"])
+        states = self.norm("encoder_norm", x + 2 * self.drop(recurrent))
+        casing = self.linear("casing", states).mT + b["case_prior"].view(size, 3, -1)
+
+        x = (self.drop(self.tokens(b, "previous")) + self.embed("stall", b["stalls"])).view(size, -1, width)
+        at_cursor = self.drop(F.embedding(b["next"].view(size, -1), self.linear("at_cursor", states).flatten(0, 1)))
+        x = at_cursor + (x + self.embed("voice", b["to"])[:, None]) * scale
+        x = x + 2 * self.drop(self.decoder(x)[0])
+        relations = b["relations"].view(size, x.shape[1], -1)
+
+        def score(query: Tensor) -> Tensor:
+            return query[..., :width] @ states.mT / scale + query[..., width:].gather(2, relations)
+
+        context = (score(self.linear("query", self.norm("query_norm", x))) + padding).softmax(2) @ states
+        x = x + self.drop(self.linear("context", context))
+        inner = self.linear("feed_forward/expand", self.norm("feed_forward/norm", x)).relu()
+        h = self.norm("output_norm", x + self.drop(self.linear("feed_forward/reduce", inner)))
+        pointer = self.linear("pointer", h)
+        spellings = score(pointer[..., :-4])[:, :, None] + pointer[..., -4:-1, None] + casing[:, None]
+        choice = torch.cat([spellings.flatten(2), pointer[..., -1:]], 2).float().softmax(2).flatten(0, 1)
+
+        h = self.drop(self.linear("generator", F.embedding(b["generated_at"], h.flatten(0, 1))))
+        logits = F.linear(h, self.tokens(b, "output"), self.weights["output_bias"])
+        generated = F.pad((-F.cross_entropy(logits, b["generated"], reduction="none")).exp(), (1, 0))
+        copied = (choice[:, :-1] * b["copies"].view(len(choice), -1)).sum(1)
+        return -(copied + choice[:, -1] * generated[b["generated_row"]] + b["floor"]).log().sum()
+
+
+def milliseconds(step: Callable[[], None], device: torch.device) -> float:
+    warm_up, timed = (10, 100) if device.type == "cuda" else (3, 10)
+    for count in (warm_up, timed):
+        began = time.perf_counter()
+        for _ in range(count):
+            step()
+        if device.type == "cuda":
+            torch.cuda.synchronize(device)
+    return (time.perf_counter() - began) * 1000 / timed
+
+
+def check(folder: Path, device: torch.device) -> tuple[bool, list[list[object]]]:
+    record = json.loads((folder / "record.json").read_text())
+    settings, weights = record["settings"], read_weights(folder / "weights.safetensors")
+    kind = settings["model.kind"]
+    twin = (Copier(weights, settings, 1) if kind == "copy" else AttS2S(weights, settings, 2)).eval()
+    batch = {name: torch.tensor(values) for name, values in record["batch"].items()}
+    loss = twin(batch)
+    loss.backward()
+    norm = math.sqrt(sum(float(p.grad.double().square().sum()) for p in twin.parameters() if p.grad is not None))
+    errors = abs(loss.item() / record["loss"] - 1), abs(norm / record["gradient_norm"] - 1)
+    print(f"{kind} against PyTorch, on the CPU: loss differs by {errors[0]:.1e}, the gradient's norm by {errors[1]:.1e}")
+
+    twin.to(device).train()
+    batch = {name: tensor if name == "lengths" else tensor.to(device) for name, tensor in batch.items()}
+    make = torch.optim.AdamW if settings["train.optimizer"] == "adamw" else torch.optim.SGD
+    optimizer = make(twin.parameters(), lr=1e-3, fused=True)
+    rows: list[list[object]] = []
+    for precision, ours in record["milliseconds"].items():
+
+        def step(reduced: bool = precision == "bf16") -> None:
+            optimizer.zero_grad()
+            with torch.autocast(device.type, torch.bfloat16, enabled=reduced):
+                loss = twin(batch) / record["tokens"]
+            loss.backward()
+            nn.utils.clip_grad_norm_(twin.parameters(), 1.0)
+            optimizer.step()
+
+        theirs = milliseconds(step, device)
+        rows.append([kind, precision, ours, theirs, theirs / ours])
+    return max(errors) < 1e-4, rows
+
+
+def main() -> None:
+    results = [check(Path(folder), torch.device(sys.argv[1])) for folder in sys.argv[2:]]
+    print(f"\nA training step on {sys.argv[1]}, beside PyTorch {torch.__version__} (eager):\n")
+    print_table(["model", "precision", "restyle ms", "PyTorch ms", "ratio"], *(r for _, rows in results for r in rows))
+    if not all(agrees for agrees, _ in results):
+        sys.exit("a model does not agree with its twin")
+
+
+if __name__ == "__main__":
+    main()

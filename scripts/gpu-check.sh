@@ -1,0 +1,66 @@
+#!/usr/bin/env bash
+# Runs the bundle of make gpu-check. It needs Python with PyTorch 2.11, and neither Go nor a network.
+#
+#   run.sh [DEVICE]    cuda by default; cpu tries the bundle itself
+#
+# Every check runs, whatever fails before it. If OUT names a folder, the report is kept there too.
+set -uo pipefail
+cd "$(dirname "$0")" || exit 1
+device=${1:-cuda}
+python=${PYTHON:-python3}
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+exec > >(tee "${OUT:-$work}/gpu-check.txt") 2>&1
+
+libraries=$("$python" -c 'import torch; print(torch.__path__[0])')/lib || exit 1
+export LD_LIBRARY_PATH=$libraries${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH} RESTYLE_DEVICE=$device
+failed=()
+
+check() {
+  printf '\n== %s (at %d s)\n' "$1" $SECONDS
+  "${@:2}" || failed+=("$1")
+}
+
+# Rewrites with the device and with the CPU. They may differ only where two words tie.
+transfer() {
+  local input=corpus/asv-to-web/test.asv.txt
+  ./restyle transfer "$work/$1" --to web "${@:2}" $input >"$work/device.txt" &&
+    ./restyle transfer "$work/$1" --to web "${@:2}" --device cpu $input >"$work/cpu.txt" || return 1
+  head -n 3 "$work/device.txt"
+  local differing
+  differing=$(diff "$work/device.txt" "$work/cpu.txt" | grep -c '^<')
+  echo "$differing of $(wc -l <$input) lines differ from the CPU's"
+  [ "$(wc -l <"$work/device.txt")" = "$(wc -l <$input)" ] && [ "$differing" -le 10 ]
+}
+
+beats_copying() { ./restyle train "$@" | tee "$work/table.txt" && ! grep -q 'does not beat' "$work/table.txt"; }
+
+resumes() {
+  local train=(./restyle train --data corpus -c small --set train.steps=300 -o "$work/resumed")
+  "${train[@]}" >/dev/null &
+  while kill -0 $! 2>/dev/null && ! grep -qs progress "$work"/resumed/stages/base*/events.jsonl; do sleep 0.05; done
+  kill -TERM $!
+  wait $!
+  "${train[@]}" 2>&1 | grep 'going on from the checkpoint'
+}
+
+check doctor ./restyle doctor
+check "derivatives" ./libtorch.test
+check "layers against PyTorch" ./nn.test
+check "search" ./search.test
+check "trainer" ./train.test
+check "models against the CPU" ./gpucheck "$device" corpus "$work/models"
+check "models against PyTorch" "$python" twins.py "$device" "$work"/models/*
+check "train the default" beats_copying --data corpus --set train.steps=1000 -o "$work/default"
+check "transfer with the default" transfer default
+check "sample" ./restyle transfer "$work/default" --to web --sample --top-k 5 --n-best 2 <(head -n 1 corpus/asv-to-web/test.asv.txt)
+check "evaluate" ./restyle eval "$work/default"
+check "train AttS2S" ./restyle train --data corpus -c atts2s -c small --set train.steps=200 -o "$work/atts2s"
+check "transfer with AttS2S" transfer atts2s --beam 3
+check "stop and go on" resumes
+
+if [ ${#failed[@]} -gt 0 ]; then
+  printf '\nFAILED on %s: %s\n' "$device" "$(IFS=';' && echo "${failed[*]}")"
+  exit 1
+fi
+printf '\nAll checks passed on %s in %d s.\n' "$device" $SECONDS
