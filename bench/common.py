@@ -47,6 +47,7 @@ def progress(stage: Path) -> list[dict[str, Any]]:
 
 def print_table(*rows: list[object]) -> None:
     """Prints Markdown, with the first row as the header."""
-    for row in (rows[0], ["---"] * len(rows[0]), *rows[1:]):
+    rule: list[object] = ["---"] * len(rows[0])
+    for row in (rows[0], rule, *rows[1:]):
         print("| " + " | ".join(f"{cell:,.2f}" if isinstance(cell, float) else str(cell) for cell in row) + " |")
     print(flush=True)

@@ -117,7 +117,7 @@ class Copier(Twin):
 
 
 def milliseconds(step: Callable[[], None], device: torch.device) -> float:
-    warm_up, timed = (10, 100) if device.type == "cuda" else (3, 10)
+    warm_up, timed = (10, 100) if device.type == "cuda" else (5, 30)
     for count in (warm_up, timed):
         began = time.perf_counter()
         for _ in range(count):

@@ -161,8 +161,7 @@ def main() -> None:
             speeds.setdefault("training, sorted for JoeyNMT", []).append((ours, joey.training_speed(shuffle=False)))
 
         # Long enough that outputs end where sentences do.
-        adam = {"train.optimizer": "adamw", "train.learning_rate": 0.002, "train.momentum": 0.9, "precision": "auto"}
-        stage = train_restyle(folder, "trained", {**adam, "train.steps": 500, "train.schedule": "linear"})
+        stage = train_restyle(folder, "trained", {"precision": "auto", "train.steps": 900, "train.schedule": "linear"})
         joey.load(stage)
         for _, beam in itertools.product(range(rounds), (1, 5)):
             command = ["transfer", folder / "trained", "--to=b", "--device=cpu", f"--beam={beam}"]
@@ -171,7 +170,8 @@ def main() -> None:
             row = (len(timed.output.split()) / (timed.seconds - idle), len(" ".join(outputs).split()) / seconds)
             speeds.setdefault(f"decoding, beam {beam}", []).append(row)
             if beam == 1:
-                agreement = mean(a == b for a, b in zip(timed.output.splitlines(), outputs, strict=True))
+                # JoeyNMT's limit on length is its batch's, so it may carry a loop on for longer.
+                agreement = mean(b.startswith(a) for a, b in zip(timed.output.splitlines(), outputs, strict=True))
         parameters = json.loads((stage / "result.json").read_text())["parameters"]
 
     print(f"{parameters:,} parameters, {THREADS} threads; {agreement:.1%} of {len(dev)} greedy outputs are the same\n")

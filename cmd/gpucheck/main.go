@@ -153,7 +153,7 @@ func differentiate(w *libtorch.Worker, a *agent.Agent, batch agent.PairBatch, dt
 
 // timeStep runs the real trainer on the one batch, and returns the milliseconds of a step once it is warm.
 func (s *subject) timeStep(w *libtorch.Worker, a *agent.Agent, batch agent.PairBatch, choice compute.Choice) (float64, error) {
-	warmUp, timed := 3, 10
+	warmUp, timed := 5, 30
 	if choice.Device.IsCUDA() {
 		warmUp, timed = 10, 100
 	}

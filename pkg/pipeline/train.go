@@ -2,9 +2,7 @@ package pipeline
 
 import (
 	"context"
-	"errors"
 	"hash/fnv"
-	"io/fs"
 	"math"
 	"os"
 	"path/filepath"
@@ -34,8 +32,18 @@ type trainingResult struct {
 	Parameters int    `json:"parameters"`
 }
 
-// trainAgent trains one model on the pairs of all the stage's tasks, starting from its parent if it has one.
+// trainAgent trains unless an earlier attempt got as far as the result, and then drops the checkpoint.
 func (e *execution) trainAgent(ctx context.Context) error {
+	if _, err := os.Stat(filepath.Join(e.folder, resultFile)); err != nil {
+		if err := e.fit(ctx); err != nil {
+			return err
+		}
+	}
+	return os.RemoveAll(filepath.Join(e.folder, train.CheckpointFile))
+}
+
+// fit trains one model on the pairs of all the stage's tasks, starting from its parent if it has one.
+func (e *execution) fit(ctx context.Context) error {
 	pairs, err := e.readPairs()
 	if err != nil {
 		return err
@@ -71,13 +79,10 @@ func (e *execution) trainAgent(ctx context.Context) error {
 		return err
 	}
 	record := trainingResult{result, e.compute, libtorch.Library().Version, a.Model.Params().Count()}
-	if err := errors.Join(a.Save(e.folder), run.WriteJSON(filepath.Join(e.folder, resultFile), record)); err != nil {
+	if err := a.Save(e.folder); err != nil {
 		return err
 	}
-	if err := os.Remove(filepath.Join(e.folder, train.CheckpointFile)); !errors.Is(err, fs.ErrNotExist) {
-		return err
-	}
-	return nil
+	return run.WriteJSON(filepath.Join(e.folder, resultFile), record)
 }
 
 func (e *execution) readPairs() (pairs []model.Pair, err error) {

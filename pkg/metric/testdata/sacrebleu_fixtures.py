@@ -6,10 +6,11 @@ from pathlib import Path
 
 from sacrebleu.metrics import BLEU, CHRF
 
-PIECES = (
+PIECES_SPACED = (
     "the The cat sat on a mat MAT it's don't well-known 3.14 1,000 2-3 5. .5 a.b ... ., , . ! ? ; : ( ) [x] \"q\" "
     "&amp; &quot; &amp;lt; <skipped> e.g. U.S. $5 50% a/b a_b - -- café CAFÉ ΟΔΟΣ οδος İz 猫 が 座る 。 \u00a0 \x1f \t"
-).split(" ")
+)
+PIECES = PIECES_SPACED.split(" ")
 
 
 def sentence(draw: random.Random, longest: int) -> list[str]:

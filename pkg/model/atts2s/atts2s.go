@@ -54,7 +54,7 @@ type Model struct {
 
 // New makes a model with random weights.
 func New(w *libtorch.Worker, settings config.Model, v *Vocabulary) *Model {
-	const deviation = 0.3
+	const deviation = 1
 	params, width, drop := nn.NewParams(w), settings.Width, nn.Dropout(settings.Dropout)
 	p := params.Root()
 	m := &Model{
@@ -67,6 +67,13 @@ func New(w *libtorch.Worker, settings config.Model, v *Vocabulary) *Model {
 		key:     nn.NewProjection(p.Sub("key"), width, width),
 		mix:     nn.NewLinear(p.Sub("mix"), 2*width, width),
 		output:  nn.NewProjection(p.Sub("output"), width, v.Target.Len()),
+	}
+	// At PyTorch's scale the source fades through the layers, and attention takes thousands of steps to catch on.
+	const gain = 2.0
+	for _, param := range params.All() {
+		if param.Tensor().Rank() == 2 && param.RowNames == nil {
+			w.NoGrad(func() { param.Tensor().Assign(param.Tensor().Scale(gain)) })
+		}
 	}
 	m.output.Weight.RowNames = m.target.Weight.RowNames
 	if v.Styles.Len() > 0 {
