@@ -126,3 +126,15 @@ func TestUnseenWordsSurviveAModelThatWouldDropThem(t *testing.T) {
 		}
 	})
 }
+
+func TestOnlyNumbersThatTheStyleRespellsMayChange(t *testing.T) {
+	pairs := slices.Repeat([]model.Pair{model.NewPair(toOld, "I have 2 keys.", "I have two keys.")}, 5)
+	pairs = append(pairs, model.NewPair(toOld, "12 I have keys.", "I have keys."))
+	torchtest.Run(t, func(w *libtorch.Worker) {
+		a := trained(t, w, pairs, 100)
+		got := agent.Best(rewrite(t, a, toOld, agent.OptionsFrom(config.Default()), "I have 2 keys.", "12 I have keys."))
+		if got[0] != "I have two keys." || !strings.Contains(got[1], "12") {
+			t.Errorf("got %q", got)
+		}
+	})
+}

@@ -43,7 +43,7 @@ type Model interface {
 	Start(inputs []Input, deletionPenalty float64) (search.State, []text.Lexicon)
 	// Copies reports whether the model can write its source's own words.
 	Copies() bool
-	// MustCopy reports whether the model has no business changing a source token, because it has never seen it.
+	// MustCopy reports whether the model has no business changing a source token, such as one that it has never seen.
 	MustCopy(token text.Token) bool
 }
 

@@ -93,7 +93,7 @@ func (m *Model) Params() *nn.Params { return m.params }
 func (m *Model) Copies() bool { return true }
 
 // MustCopy implements model.Model.
-func (m *Model) MustCopy(token text.Token) bool { return m.vocabulary.Words.ID(keyOf(token)) == 0 }
+func (m *Model) MustCopy(token text.Token) bool { return m.vocabulary.isUnseen(token) }
 
 // embed adds up each token's three vectors, for several lists of tokens, giving [tokens, width] for each.
 // They share one lookup because each lookup's gradient is as large as the table.

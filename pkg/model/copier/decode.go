@@ -32,6 +32,9 @@ func (m *Model) Start(inputs []model.Input, deletionPenalty float64) (search.Sta
 	for i, source := range d.sources.sentences {
 		lexicon := text.NewLexicon(m.vocabulary.Output)
 		for position, token := range source.tokens {
+			if m.MustCopy(token) {
+				d.sources.words[i*length+position] = search.Unknown
+			}
 			for in := range text.Case(text.Cases) {
 				ids[d.sources.spellingAt(i, spelling{position, in})] = lexicon.Add(token.In(in))
 			}
@@ -65,7 +68,9 @@ func (d *decoding) advance(f search.Frame[cursor], tokens []int) (Tensor, []Tens
 		if moved[row] = f.Notes[row]; token != text.Start {
 			moved[row] = source.advance(moved[row], token)
 		}
-		previous.set(row, token, d.vocabulary)
+		if previous.set(row, token, d.vocabulary); d.MustCopy(token) {
+			previous.words[row] = search.Unknown
+		}
 		grid.set(row, row/width, source, moved[row])
 		source.deletions(moved[row], deletions[row*d.sources.length:])
 	}

@@ -2,6 +2,7 @@ package copier
 
 import (
 	"hash/crc32"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -16,6 +17,8 @@ type Vocabulary struct {
 	Counts []int                        `json:"counts"` // the pairs that each word occurs in
 	Output *text.Vocabulary[text.Token] `json:"output"` // what it can write without copying
 	Styles *text.Vocabulary[string]     `json:"styles"`
+	// Respelled is the numbers that targets nearly always replace, as a style that spells them out does.
+	Respelled []string `json:"respelled"`
 }
 
 // The reserved words, numbered as the search numbers its tokens. No other key has a capital.
@@ -39,7 +42,7 @@ func keyOf(token text.Token) string {
 
 // NewVocabulary knows the words that recur or are ever changed, and writes those that targets introduce.
 func NewVocabulary(pairs []model.Pair, settings config.Model) *Vocabulary {
-	var words text.Counter[string]
+	var words, dropped text.Counter[string]
 	var introduced text.Counter[text.Token]
 	changed, styles := map[string]bool{}, text.NewVocabulary[string]()
 	for _, pair := range pairs {
@@ -48,7 +51,10 @@ func NewVocabulary(pairs []model.Pair, settings config.Model) *Vocabulary {
 		source, target := newSentence(pair.Source), newSentence(pair.Target)
 		for _, key := range source.keys.Entries() {
 			words.Add(key)
-			changed[key] = changed[key] || !target.has(key)
+			if !target.has(key) {
+				dropped.Add(key)
+				changed[key] = true
+			}
 		}
 		for _, key := range target.keys.Entries() {
 			if !source.has(key) {
@@ -69,7 +75,7 @@ func NewVocabulary(pairs []model.Pair, settings config.Model) *Vocabulary {
 		v.Output = model.NewTokenVocabulary(&introduced, 2, settings.Vocabulary)
 	}
 	for _, key := range words.Commonest(settings.Vocabulary, func(key string) bool {
-		return changed[key] || words.Count(key) > 1 && !strings.ContainsFunc(key, unicode.IsDigit)
+		return changed[key] || words.Count(key) > 1 && !isNumber(key)
 	}) {
 		v.Words.Add(key)
 	}
@@ -77,9 +83,21 @@ func NewVocabulary(pairs []model.Pair, settings config.Model) *Vocabulary {
 		v.Words.Add(token.Key())
 	}
 	for _, key := range v.Words.Entries() {
+		const leastPairs, leastShare = 5, 0.8
 		v.Counts = append(v.Counts, words.Count(key))
+		if n := dropped.Count(key); isNumber(key) && n >= leastPairs && float64(n) >= leastShare*float64(words.Count(key)) {
+			v.Respelled = append(v.Respelled, key)
+		}
 	}
 	return v
+}
+
+func isNumber(key string) bool { return strings.ContainsFunc(key, unicode.IsDigit) }
+
+// isUnseen also holds for a number that a few pairs happened to change, which is no ground to change it again.
+func (v *Vocabulary) isUnseen(token text.Token) bool {
+	key := keyOf(token)
+	return v.Words.ID(key) == 0 || isNumber(key) && !slices.Contains(v.Respelled, key)
 }
 
 const (
