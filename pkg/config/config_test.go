@@ -76,7 +76,7 @@ func TestPresetsLoadAndSurviveBeingWritten(t *testing.T) {
 }
 
 func TestOnlyShapingSettingsCountAsChanges(t *testing.T) {
-	s, err := config.Load(nil, []string{"device=cpu", "threads=1", "log.level=debug", "store=x", "train.save_every=1s", "seed=9"})
+	s, err := config.Default().With("test", map[string]any{"device": "cpu", "threads": 1, "log.level": "debug", "store": "x", "train.save_every": "1s", "seed": 9})
 	if diff := cmp.Diff([]string{"seed was 1 and is now 9"}, s.Changes(config.Default())); err != nil || diff != "" {
 		t.Error(err, diff)
 	}
