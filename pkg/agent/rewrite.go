@@ -3,7 +3,6 @@ package agent
 import (
 	"cmp"
 	"context"
-	"hash/fnv"
 	"slices"
 	"strings"
 	"unicode"
@@ -33,6 +32,7 @@ func Best(rewrites [][]Rewrite) []string {
 type piece struct {
 	source   []text.Token
 	after    string // the white space that follows it
+	unseen   kept
 	rewrites []Rewrite
 }
 
@@ -44,8 +44,14 @@ func (a *Agent) Rewrite(ctx context.Context, direction corpus.Direction, lines [
 	for i, line := range lines {
 		pieces[i] = split(strings.TrimLeftFunc(line, unicode.IsSpace), a.LongestSource)
 	}
-	pending := slices.Concat(pieces...)
-	slices.SortStableFunc(pending, func(a, b *piece) int { return cmp.Compare(len(b.source), len(a.source)) })
+	all := slices.Concat(pieces...)
+	slices.SortStableFunc(all, func(a, b *piece) int { return cmp.Compare(len(b.source), len(a.source)) })
+	if options.KeepUnseen {
+		for _, p := range all {
+			p.unseen = newKept(p.source, a.Model.MustCopy)
+		}
+	}
+	pending := slices.Clone(all)
 	for _, constrained := range []bool{false, true} {
 		for rest := pending; len(rest) > 0; {
 			if err := context.Cause(ctx); err != nil {
@@ -55,10 +61,13 @@ func (a *Agent) Rewrite(ctx context.Context, direction corpus.Direction, lines [
 			a.worker().Scope(func() { a.decode(direction, rest[:size], options, constrained) })
 			rest = rest[size:]
 		}
-		pending = slices.DeleteFunc(pending, func(p *piece) bool { return len(p.rewrites) > 0 })
+		// With no word to keep, a constrained search would only repeat the first.
+		pending = slices.DeleteFunc(pending, func(p *piece) bool { return len(p.rewrites) > 0 || len(p.unseen.positions) == 0 })
 	}
-	for _, p := range pending { // nothing acceptable was found, and the input is better than a loop or a loss
-		p.rewrites = []Rewrite{{Text: text.Detokenize(p.source)}}
+	for _, p := range all {
+		if len(p.rewrites) == 0 { // nothing acceptable was found, and the input is better than a loop or a loss
+			p.rewrites = []Rewrite{{Text: text.Detokenize(p.source)}}
+		}
 	}
 	rewrites := make([][]Rewrite, len(lines))
 	for i, line := range lines {
@@ -78,27 +87,22 @@ func (a *Agent) batchSize(length int, options Options) int {
 
 // decode gives each piece its acceptable rewrites. A constrained search may not pass an unseen word by.
 func (a *Agent) decode(direction corpus.Direction, pieces []*piece, options Options, constrained bool) {
-	inputs, requests, unseen := make([]model.Input, len(pieces)), make([]search.Request, len(pieces)), make([]kept, len(pieces))
+	inputs, requests := make([]model.Input, len(pieces)), make([]search.Request, len(pieces))
 	for i, p := range pieces {
 		inputs[i] = model.Input{Direction: direction, Source: p.source}
 	}
 	state, lexicons := a.Model.Start(inputs, options.DeletionPenalty)
 	for i, p := range pieces {
-		hash := fnv.New64a()
-		hash.Write([]byte(text.Detokenize(p.source)))
-		requests[i] = search.Request{Limit: a.limit(len(p.source)), Seed: options.Seed ^ hash.Sum64()}
-		if options.KeepUnseen {
-			unseen[i] = newKept(p.source, a.Model.MustCopy)
-		}
+		requests[i] = search.Request{Limit: a.limit(len(p.source)), Seed: text.Seed(options.Seed, text.Detokenize(p.source))}
 		if constrained {
-			requests[i].Banned = func(prefix []int) []int { return unseen[i].banned(lexicons[i], prefix) }
+			requests[i].Banned = func(prefix []int) []int { return p.unseen.banned(lexicons[i], prefix) }
 		}
 	}
 	for i, hypotheses := range search.Run(a.worker(), state, requests, options.Options) {
 		for _, h := range hypotheses {
 			output := lexicons[i].Tokens(h.Tokens)
 			line := strings.TrimSpace(text.Detokenize(output))
-			if (h.Ended || !a.Model.Copies()) && line != "" && unseen[i].firstMissing(output) < 0 {
+			if (h.Ended || !a.Model.Copies()) && line != "" && pieces[i].unseen.firstMissing(output) < 0 {
 				pieces[i].rewrites = append(pieces[i].rewrites, Rewrite{line, h.Score})
 			}
 		}

@@ -6,6 +6,8 @@
 package pipeline
 
 import (
+	"maps"
+
 	"restyle/pkg/corpus"
 	"restyle/pkg/run"
 )
@@ -41,9 +43,9 @@ func Plan(r *run.Run, data Data) []run.Stage {
 		}
 		return inputs
 	}
-	training := func(kind, name string, tasks []corpus.Direction, keys ...string) run.Stage {
+	training := func(kind, name string, tasks []corpus.Direction) run.Stage {
 		stage := run.Stage{Kind: kind, Name: name, Inputs: parts(tasks, corpus.Train, corpus.Dev)}
-		stage.Settings = s.Shaping(append(keys, "seed", "precision", "model", "train", "decode.deletion_penalty")...)
+		stage.Settings = s.Shaping("seed", "precision", "model", "train", "decode.deletion_penalty")
 		if s.Train.MaxTime > 0 { // what it learns in that time is no function of its description
 			stage.Labels = map[string]string{"only_for_run": r.ID}
 		}
@@ -65,7 +67,7 @@ func Plan(r *run.Run, data Data) []run.Stage {
 		}
 		agent := training(agentKind, agentKind+" "+task.String(), own)
 		if base.ID != "" {
-			agent = training(agentKind, agent.Name, own, "agents.fine_tune")
+			maps.Copy(agent.Settings, s.Shaping("agents.fine_tune"))
 			agent.Inputs = append(agent.Inputs, run.Input{Role: parentRole, Stage: base.ID})
 			selection.Inputs = append(selection.Inputs, asSystem(base))
 		}

@@ -2,7 +2,6 @@ package pipeline
 
 import (
 	"context"
-	"hash/fnv"
 	"math"
 	"os"
 	"path/filepath"
@@ -15,6 +14,7 @@ import (
 	"restyle/pkg/corpus"
 	"restyle/pkg/model"
 	"restyle/pkg/run"
+	"restyle/pkg/text"
 	"restyle/pkg/train"
 )
 
@@ -48,9 +48,7 @@ func (e *execution) fit(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	name := fnv.New64a()
-	name.Write([]byte(e.Name))
-	job := train.Job{Seed: uint64(e.settings.Seed) ^ name.Sum64(), Compute: e.compute.DType(), Folder: e.folder, Observe: e.observe}
+	job := train.Job{Seed: text.Seed(uint64(e.settings.Seed), e.Name), Compute: e.compute.DType(), Folder: e.folder, Observe: e.observe}
 	e.worker.Seed(job.Seed)
 	a, err := agent.New(e.worker, e.settings.Model, pairs)
 	if err != nil {
