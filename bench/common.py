@@ -7,6 +7,7 @@ import tempfile
 import time
 from dataclasses import dataclass
 from pathlib import Path
+from statistics import mean
 from typing import Any
 
 RESTYLE = os.environ.get("RESTYLE", str(Path(__file__).parent.parent / "bin" / "restyle"))
@@ -38,6 +39,25 @@ def restyle(*arguments: object, stdin: str = "") -> Timed:
 
 def assignments(settings: dict[str, object]) -> list[str]:
     return [f"--set={key}={value}" for key, value in settings.items()]
+
+
+Columns = dict[str, dict[str, float]]  # a figure for each column and task
+
+
+def scores(run: Path, *options: str) -> dict[str, Columns]:
+    """BLEU and chrF on test, for each of a run's systems."""
+    rows = json.loads(restyle("eval", run, "--json", *options).output)["tasks"]
+    by_metric: dict[str, Columns] = {"BLEU": {}, "chrF": {}}
+    for metric, systems in by_metric.items():
+        for row in rows:
+            systems.setdefault(row["system"], {})[row["to"]] = row[metric.lower()]
+    return by_metric
+
+
+def print_columns(title: str, columns: Columns) -> None:
+    tasks = list(next(iter(columns.values())))
+    rows: list[list[object]] = [[task, *(column.get(task, "") for column in columns.values())] for task in tasks]
+    print_table([title, *columns], *rows, ["mean", *(mean(column.values()) for column in columns.values())])
 
 
 def progress(stage: Path) -> list[dict[str, Any]]:

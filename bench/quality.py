@@ -5,53 +5,20 @@ Usage: quality.py CORPUS RUN [--lowercase] [options of restyle train]
 
 import json
 import sys
-import threading
-import time
 from pathlib import Path
-from statistics import mean, median
+from statistics import median
 
-from common import print_table, progress, restyle
-
-
-def resident_mb(run: Path) -> float:
-    """The memory of the process that is training the run, or 0."""
-    for process in Path("/proc").glob("[0-9]*"):
-        try:
-            if f"-o\0{run}\0".encode() in (process / "cmdline").read_bytes():
-                return int((process / "statm").read_text().split()[1]) * 4096 / 2**20
-        except OSError:
-            continue
-    return 0
+from common import print_columns, print_table, restyle, scores
 
 
 def train(corpus: Path, run: Path, options: list[str]) -> None:
-    by_step: dict[int, float] = {}
-    done = threading.Event()
-
-    def watch() -> None:
-        while not done.wait(2):
-            for stage in run.glob("stages/base*.partial"):
-                try:
-                    by_step[progress(stage)[-1]["step"]] = resident_mb(run)
-                except (OSError, IndexError, ValueError):  # no report yet, or one half written
-                    time.sleep(1)
-
-    threading.Thread(target=watch, daemon=True).start()
     trained = restyle("train", "--data", corpus, "-o", run, *options)
-    done.set()
     print(f"training: {trained.seconds:.0f} s, peak memory {trained.peak_mb:,.0f} MB\n")
-    if by_step:
-        steps = sorted(by_step)[:: max(1, len(by_step) // 8)]
-        print_table(["step", *steps], ["resident MB", *(round(by_step[step]) for step in steps)])
 
 
 def score(run: Path, options: list[str]) -> None:
-    rows = json.loads(restyle("eval", run, "--json", *options).output)["tasks"]
-    copy, final = ([row for row in rows if row["system"] == system] for system in ("copy", "final"))
-    table: list[list[object]] = [["task", "BLEU", "copying", "chrF", "copying"]]
-    columns = [(final, "bleu"), (copy, "bleu"), (final, "chrf"), (copy, "chrf")]
-    table += [[f"{row['from']}-to-{row['to']}", *(s[i][m] for s, m in columns)] for i, row in enumerate(final)]
-    print_table(*table, ["mean", *(mean(row[m] for row in s) for s, m in columns)])
+    for metric, systems in scores(run, *options).items():
+        print_columns(metric, systems)
 
 
 def time_transfer(corpus: Path, run: Path) -> None:

@@ -10,6 +10,10 @@ base:
   method: none
 agents:
   enabled: true
+semi:
+  back_translation: 0
+mat:
+  enabled: false
 train:
   optimizer: sgd
   learning_rate: 1.0

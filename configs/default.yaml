@@ -3,6 +3,7 @@ seed: 1
 device: auto
 precision: auto
 threads: auto
+parallel: auto
 store: ""
 
 log:
@@ -14,7 +15,7 @@ data:
   targets: []
   dev_share: 0.05
   test_share: 0.05
-  reserve: 0
+  reserve: auto
   sample: 0
   max_tokens: 256
 
@@ -24,13 +25,53 @@ model:
   layers: 1
   dropout: 0.1
   vocabulary: 30000
+  outputs: shared
 
 base:
   method: joint
 
 agents:
-  enabled: false
-  fine_tune: 0.25
+  enabled: auto
+  fine_tune: 0.5
+
+semi:
+  pairs: 1
+  denoising: 0
+  round_trip: 0
+  back_translation: 4
+  lines: 100000
+  stretch: 1
+  noise: 0.1
+  reward: 0.1
+  fluency: 0.5
+  temperature: 0.8
+
+sos:
+  method: sos
+  k: 2
+  alpha: 0.5
+  classifier:
+    width: 32
+    layers: 1
+    dropout: 0
+    optimizer: adamw
+    learning_rate: 0.03
+    batch: 48
+    steps: 80
+
+mat:
+  enabled: true
+  method: reserved
+  with_base: true
+  seed: 0
+  controller:
+    width: 32
+    layers: 1
+    dropout: 0.3
+    optimizer: adamw
+    learning_rate: 0.01
+    batch: 32
+    steps: 100
 
 train:
   optimizer: adamw

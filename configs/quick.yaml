@@ -3,3 +3,5 @@ base:
   method: joint
 agents:
   enabled: false
+mat:
+  enabled: false

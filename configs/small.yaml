@@ -2,6 +2,7 @@
 model:
   width: 128
   layers: 1
+  vocabulary: 8000
 train:
   # Plain SGD learns next to nothing in so few steps.
   optimizer: adamw
@@ -13,3 +14,21 @@ train:
   max_steps: 1500
   validate_every: auto
   average: 0.1
+semi:
+  # The pairs keep a fair share of so few steps.
+  stretch: 2
+sos:
+  classifier:
+    width: 32
+    dropout: 0
+    optimizer: adamw
+    learning_rate: 0.03
+    batch: 48
+    steps: 80
+mat:
+  controller:
+    width: 32
+    layers: 1
+    optimizer: adamw
+    learning_rate: 0.01
+    steps: 100

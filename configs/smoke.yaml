@@ -7,3 +7,12 @@ model:
 train:
   max_steps: 20
   validate_every: 10
+sos:
+  classifier:
+    width: 8
+    steps: 5
+mat:
+  controller:
+    width: 8
+    layers: 1
+    steps: 5

@@ -50,3 +50,6 @@ func (t Tensor) Precise() Tensor {
 	}
 	return t
 }
+
+// Clone copies the tensor.
+func (t Tensor) Clone() Tensor { return t.w.call("clone", t) }

@@ -14,6 +14,14 @@ func (t Tensor) Fill(value float64) { t.w.call("fill_.Scalar", t, value) }
 // Accumulate adds other to t.
 func (t Tensor) Accumulate(other Tensor) { t.w.call("add_.Tensor", t, other) }
 
+// Exponentiate replaces t with eᵗ.
+func (t Tensor) Exponentiate() { t.w.call("exp_", t) }
+
+// AddAt adds source at index, along an axis.
+func (t Tensor) AddAt(axis int, index, source Tensor) {
+	t.w.call("scatter_add_", t, axis, index, source)
+}
+
 // Put writes source at index, along an axis.
 func (t Tensor) Put(axis int, index, source Tensor) { t.w.call("scatter_.src", t, axis, index, source) }
 

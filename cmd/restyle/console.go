@@ -17,18 +17,22 @@ import (
 	"restyle/pkg/train"
 )
 
-// console is standard error: the log and, on a terminal, a progress bar below it.
+// console is standard error: the log and, on a terminal, a progress bar below it for each stage in training.
 type console struct {
 	log      *zap.Logger
 	progress *mpb.Progress // nil without a terminal
-	bar      *mpb.Bar
-	began    train.Event
-	status   atomic.Pointer[string]
-	figures  string
+	bars     map[string]*stageBar
+}
+
+type stageBar struct {
+	*mpb.Bar
+	began   train.Event
+	status  atomic.Pointer[string]
+	figures string
 }
 
 func newConsole(settings config.Log) *console {
-	c := &console{}
+	c := &console{bars: map[string]*stageBar{}}
 	var out io.Writer = os.Stderr
 	if term.IsTerminal(int(os.Stderr.Fd())) && settings.Format == "text" {
 		c.progress = mpb.New(mpb.WithOutput(os.Stderr), mpb.WithWidth(24), mpb.WithRefreshRate(250*time.Millisecond))
@@ -42,7 +46,7 @@ func newConsole(settings config.Log) *console {
 		encoder = zapcore.NewConsoleEncoder(format)
 	}
 	level, _ := zapcore.ParseLevel(settings.Level) // the settings have checked it
-	c.log = zap.New(zapcore.NewCore(encoder, zapcore.AddSync(out), level))
+	c.log = zap.New(zapcore.NewCore(encoder, zapcore.Lock(zapcore.AddSync(out)), level))
 	return c
 }
 
@@ -50,32 +54,31 @@ func (c *console) observe(stage string, event train.Event) {
 	if c.progress == nil {
 		return
 	}
+	b := c.bars[stage]
 	switch event.Kind {
 	case train.Began:
-		c.began, c.figures = event, ""
-		c.status.Store(new(""))
-		c.bar = c.progress.AddBar(int64(event.Steps), mpb.BarRemoveOnComplete(),
-			mpb.PrependDecorators(decor.Name(stage+" ")),
-			mpb.AppendDecorators(decor.CountersNoUnit("%d/%d"), decor.Any(func(decor.Statistics) string { return *c.status.Load() })))
+		b = &stageBar{began: event}
+		b.status.Store(new(""))
+		b.Bar = c.progress.AddBar(int64(event.Steps), mpb.BarRemoveOnComplete(),
+			mpb.PrependDecorators(decor.Name(stage+" ", decor.WCSyncWidthR)),
+			mpb.AppendDecorators(decor.CountersNoUnit("%d/%d"), decor.Any(func(decor.Statistics) string { return *b.status.Load() })))
+		c.bars[stage] = b
 	case train.Stepped:
-		left := event.Time.Sub(c.began.Time) / time.Duration(event.Step-c.began.Step) * time.Duration(event.Steps-event.Step)
-		c.status.Store(new(fmt.Sprintf("  %s left%s", left.Round(time.Second), c.figures)))
-		c.bar.SetCurrent(int64(event.Step))
+		left := event.Time.Sub(b.began.Time) / time.Duration(event.Step-b.began.Step) * time.Duration(event.Steps-event.Step)
+		b.status.Store(new(fmt.Sprintf("  %s left%s", left.Round(time.Second), b.figures)))
+		b.SetCurrent(int64(event.Step))
 	case train.Reported:
-		total := 0.0
-		for _, loss := range event.Loss {
-			total += loss
-		}
-		c.figures = fmt.Sprintf("  loss %.2f", total)
+		b.figures = fmt.Sprintf("  loss %.2f", event.TotalLoss())
 	case train.Ended:
-		c.bar.Abort(true)
+		b.Abort(true)
+		delete(c.bars, stage)
 	}
 }
 
-// close clears the bar and writes what the log still holds.
+// close clears the bars and writes what the log still holds.
 func (c *console) close() {
-	if c.bar != nil {
-		c.bar.Abort(true)
+	for _, b := range c.bars {
+		b.Abort(true)
 	}
 	if c.progress != nil {
 		c.progress.Wait()

@@ -22,6 +22,7 @@ func evalCommand() *cobra.Command {
 	}
 	command.Flags().StringVar((*string)(&evaluation.Split), "split", "test", "dev or test")
 	command.Flags().StringArrayVar(&evaluation.Data, "data", nil, "score on the corpus or table at `PATH`, less the rows that any run trained on")
+	command.Flags().StringArrayVar(&evaluation.Systems, "system", nil, "score only the system `NAME`, beside copy and final; may be repeated")
 	command.Flags().BoolVar(&asJSON, "json", false, "print JSON")
 	metricFlags(command, &evaluation.Metric, metric.Auto)
 	assignments := settingsFlags(command, decodeShorthands...)
@@ -38,15 +39,36 @@ func evalCommand() *cobra.Command {
 		results, err := restyle.Evaluate(command.Context(), runs, evaluation)
 		if err != nil {
 			return err
-		} else if asJSON {
-			return writeJSON(os.Stdout, map[string]any{"tasks": results})
 		}
-		return printResults(results)
+		comparisons := restyle.Compare(results)
+		if asJSON {
+			return writeJSON(os.Stdout, struct {
+				Tasks       []restyle.Result     `json:"tasks"`
+				Comparisons []restyle.Comparison `json:"comparisons,omitempty"`
+			}{results, comparisons})
+		}
+		if err := printResults(results, len(evaluation.Systems) > 0); err != nil || len(comparisons) == 0 {
+			return err
+		}
+		return printComparisons(comparisons)
 	}
 	return command
 }
 
-func printResults(results []restyle.Result) error {
+func printComparisons(comparisons []restyle.Comparison) error {
+	fmt.Printf("\nfinal BLEU against %s, by a paired bootstrap of %s resamples:\n", comparisons[0].Baseline, text.Number(metric.Resamples))
+	rows := [][]string{{"run", "task", "difference", "95% interval", "p"}}
+	for _, c := range comparisons {
+		task := c.String()
+		if c.To == "" {
+			task = "mean"
+		}
+		rows = append(rows, []string{c.Run, task, fmt.Sprintf("%+.2f", c.Difference.Difference), fmt.Sprintf("%+.2f to %+.2f", c.Low, c.High), fmt.Sprintf("%.3f", c.P)})
+	}
+	return printTable(rows)
+}
+
+func printResults(results []restyle.Result, systemsNamed bool) error {
 	rows := [][]string{append([]string{"run", "task", "system"}, scoreHeadings...)}
 	addRow := func(task string, r restyle.Result) {
 		rows = append(rows, append([]string{r.Run, task, r.System}, scoreCells(r.Scores)...))
@@ -57,12 +79,14 @@ func printResults(results []restyle.Result) error {
 		for name := results[0].Run; len(results) > 0 && results[0].Run == name; results = results[1:] {
 			ofRun = append(ofRun, results[0])
 		}
-		ofRun = withoutSoleSystem(ofRun)
+		if !systemsNamed {
+			ofRun = withoutSoleSystem(ofRun)
+		}
 		for _, r := range ofRun {
 			addRow(r.String(), r)
 			notes = append(notes, notesOn(r)...)
 		}
-		if means := restyle.Means(ofRun); len(means) < len(ofRun) {
+		if means := restyle.Means(ofRun); ofRun[0].Direction != ofRun[len(ofRun)-1].Direction {
 			for _, r := range means {
 				addRow("mean", r)
 			}
@@ -78,7 +102,11 @@ func printResults(results []restyle.Result) error {
 
 // withoutSoleSystem drops the rows of a run's only trained system, which final repeats.
 func withoutSoleSystem(results []restyle.Result) []restyle.Result {
-	if len(restyle.Means(results)) > 3 {
+	systems := map[string]bool{}
+	for _, r := range results {
+		systems[r.System] = true
+	}
+	if len(systems) > 3 {
 		return results
 	}
 	return slices.DeleteFunc(results, func(r restyle.Result) bool { return r.System != restyle.Copy && r.System != restyle.Final })

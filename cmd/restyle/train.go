@@ -36,39 +36,52 @@ func trainCommand() *cobra.Command {
 		if training.Settings, err = config.Load(files, *assignments); err != nil {
 			return err
 		}
-		console := newConsole(training.Settings.Log)
 		training.Data = append(training.Data, moreData...)
-		training.Log, training.Observe, training.Found = console.log, console.observe, printCorpus
-		selections, err := restyle.Train(command.Context(), training)
-		console.close()
-		if errors.As(err, new(signalError)) {
-			return fmt.Errorf("%w: the run is saved, and the same command goes on from here", err)
-		} else if err != nil {
-			return err
-		}
-		return printSelections(selections)
+		return watch(training, func(t restyle.Training) ([]pipeline.Selection, error) { return restyle.Train(command.Context(), t) })
 	}
 	return command
 }
 
+// watch shows an operation that trains: what it found, its progress, and how it did on dev.
+func watch(training restyle.Training, operation func(restyle.Training) ([]pipeline.Selection, error)) error {
+	console := newConsole(training.Settings.Log)
+	training.Log, training.Observe, training.Found = console.log, console.observe, printCorpus
+	selections, err := operation(training)
+	console.close()
+	if errors.As(err, new(signalError)) {
+		return fmt.Errorf("%w: the run is saved, and the same command goes on from here", err)
+	} else if err != nil {
+		return err
+	}
+	return printSelections(selections)
+}
+
 func printCorpus(c *corpus.Corpus) {
 	fmt.Printf("styles: %s\n\n", strings.Join(c.Styles(), ", "))
-	rows := [][]string{{"task", "pairs", "dev", "test"}}
+	rows := [][]string{{"task", "pairs", "reserved", "dev", "test", "unpaired source", "unpaired target"}}
 	for _, task := range c.Tasks {
 		row := []string{task.String()}
-		for _, split := range []corpus.Split{corpus.Train, corpus.Dev, corpus.Test} {
+		for _, split := range corpus.Splits {
 			row = append(row, text.Number(len(task.Rows[split])))
 		}
-		rows = append(rows, row)
+		rows = append(rows, append(row, text.Number(len(c.Unpaired[task.From])), text.Number(len(c.Unpaired[task.To]))))
 	}
 	_ = printTable(rows) // a full or closed output is no reason not to train
 	fmt.Println()
 }
 
 func printSelections(selections []pipeline.Selection) error {
-	rows := [][]string{{"task", "final", "dev BLEU", "copying"}}
+	systems := pipeline.SystemsOf(selections)
+	if len(systems) == 1 { // which final repeats
+		systems = nil
+	}
+	rows := [][]string{append([]string{"task", "final", "dev BLEU", "copying"}, systems...)}
 	for _, s := range selections {
 		row := []string{s.String(), s.Final.Name, formatScore(s.Final.BLEU), formatScore(s.CopyBLEU)}
+		for _, name := range systems {
+			system, _ := s.Named(name) // one that the task lacks has no score
+			row = append(row, formatScore(system.BLEU))
+		}
 		if s.NoBetterThanCopying() {
 			row = append(row, "does not beat copying")
 		}

@@ -8,13 +8,14 @@ import (
 	"github.com/spf13/cobra"
 
 	"restyle/pkg/agent"
+	"restyle/pkg/corpus"
 	"restyle/pkg/fault"
 	"restyle/pkg/restyle"
 	"restyle/pkg/text"
 )
 
 func transferCommand() *cobra.Command {
-	var from, to string
+	var from, to, system string
 	var asJSON bool
 	var chosen agent.Options
 	command := &cobra.Command{
@@ -27,6 +28,8 @@ func transferCommand() *cobra.Command {
 	flags.StringVar(&to, "to", "", "the `STYLE` to write")
 	flags.StringVar(&from, "from", "", "the input's `STYLE`, if several tasks lead to --to")
 	flags.BoolVar(&asJSON, "json", false, "write each line as a JSON object, with scores")
+	flags.BoolVar(&chosen.Explain, "explain", false, "show each rewrite as a word diff, with the agent that supplied each word")
+	flags.StringVar(&system, "system", restyle.Final, "use the system `NAME`, as eval lists them")
 	flags.IntVar(&chosen.NBest, "n-best", 1, "write up to this many rewrites of each line; more than one implies --json")
 	flags.BoolVar(&chosen.Sample, "sample", false, "draw rewrites at random instead of searching")
 	flags.Float64Var(&chosen.Temperature, "temperature", 1, "of sampling; lower is safer")
@@ -52,15 +55,22 @@ func transferCommand() *cobra.Command {
 			return err
 		}
 		defer r.Close()
-		options := r.Options()
-		options.NBest, options.Batch = chosen.NBest, chosen.Batch
+		task, err := corpus.Resolve(r.Tasks(), from, to)
+		if err != nil {
+			return err
+		}
+		options, explainer := r.Options(), newExplainer(task.String())
+		options.NBest, options.Batch, options.Explain = chosen.NBest, chosen.Batch, chosen.Explain
 		options.Sample, options.Temperature, options.TopK = chosen.Sample, chosen.Temperature, chosen.TopK
 		out := bufio.NewWriter(os.Stdout)
-		return r.Stream(command.Context(), from, to, text.Lines(input, name), options, func(lines [][]agent.Rewrite) error {
+		return r.Using(system).Stream(command.Context(), from, to, text.Lines(input, name), options, func(lines [][]agent.Rewrite) error {
 			for _, rewrites := range lines { // out keeps its first error for Flush
-				if asJSON || chosen.NBest > 1 {
+				switch {
+				case asJSON || chosen.NBest > 1:
 					_ = writeJSON(out, map[string]any{"rewrites": rewrites})
-				} else {
+				case chosen.Explain:
+					_, _ = out.WriteString(explainer.line(rewrites[0].Words) + "\n")
+				default:
 					_, _ = out.WriteString(rewrites[0].Text + "\n")
 				}
 			}

@@ -51,27 +51,33 @@ func kindOf[V any, M model.Model](vocabulary func([]model.Pair, config.Model) *V
 // Agent rewrites text in the directions that it was trained for.
 type Agent struct {
 	Model model.Model
+	*Rewriter
 	description
 }
 
 type description struct {
-	Settings      config.Model    `json:"model"`
-	LongestSource int             `json:"longest_source"` // in tokens; longer lines are rewritten in pieces
-	Stretch       float64         `json:"stretch"`        // see limit
-	Vocabulary    json.RawMessage `json:"vocabulary"`
+	Settings config.Model `json:"model"`
+	limits
+	Vocabulary json.RawMessage `json:"vocabulary"`
+}
+
+// limits are the lengths that an agent's training prepared it for.
+type limits struct {
+	LongestSource int     `json:"longest_source"` // in tokens; longer lines are rewritten in pieces
+	Stretch       float64 `json:"stretch"`        // see limit
 }
 
 // New makes an untrained agent whose vocabulary suits the pairs.
 func New(w *libtorch.Worker, settings config.Model, pairs []model.Pair) (*Agent, error) {
 	const leastPiece, leastStretch = 40, 2
-	d := description{Settings: settings, LongestSource: leastPiece}
+	d := description{Settings: settings, limits: limits{LongestSource: leastPiece}}
 	stretches := make([]float64, len(pairs))
 	for i, pair := range pairs {
 		d.LongestSource = max(d.LongestSource, len(pair.Source))
 		stretches[i] = float64(len(pair.Target)) / float64(len(pair.Source)+slack)
 	}
 	slices.Sort(stretches)
-	d.Stretch = max(leastStretch, 1.5*stretches[len(pairs)*99/100])
+	d.Stretch = max(leastStretch, headroom*stretches[len(pairs)*99/100])
 	var err error
 	if d.Vocabulary, err = kinds[settings.Kind].vocabulary(pairs, settings); err != nil {
 		return nil, err
@@ -79,10 +85,10 @@ func New(w *libtorch.Worker, settings config.Model, pairs []model.Pair) (*Agent,
 	return d.build(w)
 }
 
-const slack = 5
+const slack, headroom = 5, 1.5
 
 // limit is the most tokens to write for a source: well past what nearly all training targets needed.
-func (d description) limit(source int) int { return int(d.Stretch * float64(source+slack)) }
+func (l limits) limit(source int) int { return int(l.Stretch * float64(source+slack)) }
 
 func (d description) build(w *libtorch.Worker) (*Agent, error) {
 	kind, known := kinds[d.Settings.Kind]
@@ -90,7 +96,7 @@ func (d description) build(w *libtorch.Worker) (*Agent, error) {
 		return nil, fmt.Errorf("this version of restyle has no model %q", d.Settings.Kind)
 	}
 	m, err := kind.build(w, d.Settings, d.Vocabulary)
-	return &Agent{m, d}, err
+	return &Agent{m, &Rewriter{m, d.limits}, d}, err
 }
 
 // Load reads the agent that was saved in a folder.
@@ -114,4 +120,5 @@ func (a *Agent) Save(folder string) error {
 	return a.Model.Params().Save(filepath.Join(folder, WeightsFile))
 }
 
-func (a *Agent) worker() *libtorch.Worker { return a.Model.Params().Worker() }
+// Leading makes a Rewriter of a mixture that the agent leads.
+func (a *Agent) Leading(mixture model.Writer) *Rewriter { return &Rewriter{mixture, a.limits} }

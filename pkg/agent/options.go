@@ -16,6 +16,7 @@ type Options struct {
 	// than any one way to reword it, and so would write too little.
 	DeletionPenalty float64
 	KeepUnseen      bool // never drop or change a word that the model has not seen
+	Explain         bool // also give each rewrite as a word diff
 	Batch           int  // the most sentences to decode together; 0 suits the device
 }
 

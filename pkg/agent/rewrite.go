@@ -7,16 +7,26 @@ import (
 	"strings"
 	"unicode"
 
+	"restyle/libtorch"
 	"restyle/pkg/corpus"
 	"restyle/pkg/model"
 	"restyle/pkg/search"
 	"restyle/pkg/text"
 )
 
+// Rewriter turns lines of text into their rewrites, with one model or a mixture.
+type Rewriter struct {
+	writer  model.Writer
+	lengths limits
+}
+
+func (r *Rewriter) worker() *libtorch.Worker { return r.writer.Params().Worker() }
+
 // Rewrite is one output for a line.
 type Rewrite struct {
 	Text  string  `json:"text"`
-	Score float64 `json:"score"` // the search's; 0 for text that was left as it was
+	Score float64 `json:"score"`           // the search's; 0 for text that was left as it was
+	Words []Word  `json:"words,omitempty"` // if Options.Explain is set
 }
 
 // Best takes each line's first rewrite.
@@ -34,21 +44,22 @@ type piece struct {
 	after    string // the white space that follows it
 	unseen   kept
 	rewrites []Rewrite
+	outputs  [][]text.Token // of the rewrites that a model wrote
 }
 
 // Rewrite gives each line from one to NBest rewrites, best first. White space around a line is kept,
 // and a blank line gives an empty one.
-func (a *Agent) Rewrite(ctx context.Context, direction corpus.Direction, lines []string, options Options) ([][]Rewrite, error) {
-	defer a.Model.Params().Freeze()()
+func (r *Rewriter) Rewrite(ctx context.Context, direction corpus.Direction, lines []string, options Options) ([][]Rewrite, error) {
+	defer r.writer.Params().Freeze()()
 	pieces := make([][]*piece, len(lines))
 	for i, line := range lines {
-		pieces[i] = split(strings.TrimLeftFunc(line, unicode.IsSpace), a.LongestSource)
+		pieces[i] = split(strings.TrimLeftFunc(line, unicode.IsSpace), r.lengths.LongestSource)
 	}
 	all := slices.Concat(pieces...)
 	slices.SortStableFunc(all, func(a, b *piece) int { return cmp.Compare(len(b.source), len(a.source)) })
 	if options.KeepUnseen {
 		for _, p := range all {
-			p.unseen = newKept(p.source, a.Model.MustCopy)
+			p.unseen = newKept(p.source, r.writer.MustCopy)
 		}
 	}
 	pending := slices.Clone(all)
@@ -57,8 +68,12 @@ func (a *Agent) Rewrite(ctx context.Context, direction corpus.Direction, lines [
 			if err := context.Cause(ctx); err != nil {
 				return nil, err
 			}
-			size := min(len(rest), a.batchSize(len(rest[0].source), options))
-			a.worker().Scope(func() { a.decode(direction, rest[:size], options, constrained) })
+			size := min(len(rest), r.batchSize(len(rest[0].source), options))
+			r.worker().Scope(func() {
+				if r.decode(direction, rest[:size], options, constrained); options.Explain {
+					r.explain(direction, rest[:size], options)
+				}
+			})
 			rest = rest[size:]
 		}
 		// With no word to keep, a constrained search would only repeat the first.
@@ -67,6 +82,9 @@ func (a *Agent) Rewrite(ctx context.Context, direction corpus.Direction, lines [
 	for _, p := range all {
 		if len(p.rewrites) == 0 { // nothing acceptable was found, and the input is better than a loop or a loss
 			p.rewrites = []Rewrite{{Text: text.Detokenize(p.source)}}
+			if options.Explain {
+				p.rewrites[0].Words = wordDiff(p.source, p.source, nil)
+			}
 		}
 	}
 	rewrites := make([][]Rewrite, len(lines))
@@ -77,33 +95,34 @@ func (a *Agent) Rewrite(ctx context.Context, direction corpus.Direction, lines [
 }
 
 // batchSize keeps a CPU's batch within its caches, and gives a GPU enough to do.
-func (a *Agent) batchSize(length int, options Options) int {
+func (r *Rewriter) batchSize(length int, options Options) int {
 	rows, tokens := 256, 16_000
-	if a.worker().Device().IsCUDA() {
+	if r.worker().Device().IsCUDA() {
 		rows, tokens = 2048, 128_000
 	}
 	return cmp.Or(options.Batch, max(1, min(rows/max(1, options.Beam, options.NBest), tokens/length)))
 }
 
 // decode gives each piece its acceptable rewrites. A constrained search may not pass an unseen word by.
-func (a *Agent) decode(direction corpus.Direction, pieces []*piece, options Options, constrained bool) {
+func (r *Rewriter) decode(direction corpus.Direction, pieces []*piece, options Options, constrained bool) {
 	inputs, requests := make([]model.Input, len(pieces)), make([]search.Request, len(pieces))
 	for i, p := range pieces {
 		inputs[i] = model.Input{Direction: direction, Source: p.source}
 	}
-	state, lexicons := a.Model.Start(inputs, options.DeletionPenalty)
+	state, lexicons := r.writer.Start(inputs, options.DeletionPenalty)
 	for i, p := range pieces {
-		requests[i] = search.Request{Limit: a.limit(len(p.source)), Seed: text.Seed(options.Seed, text.Detokenize(p.source))}
+		requests[i] = search.Request{Limit: r.lengths.limit(len(p.source)), Seed: text.Seed(options.Seed, text.Detokenize(p.source))}
 		if constrained {
 			requests[i].Banned = func(prefix []int) []int { return p.unseen.banned(lexicons[i], prefix) }
 		}
 	}
-	for i, hypotheses := range search.Run(a.worker(), state, requests, options.Options) {
+	for i, hypotheses := range search.Run(r.worker(), state, requests, options.Options) {
 		for _, h := range hypotheses {
 			output := lexicons[i].Tokens(h.Tokens)
 			line := strings.TrimSpace(text.Detokenize(output))
-			if (h.Ended || !a.Model.Copies()) && line != "" && pieces[i].unseen.firstMissing(output) < 0 {
-				pieces[i].rewrites = append(pieces[i].rewrites, Rewrite{line, h.Score})
+			if (h.Ended || !r.writer.Copies()) && line != "" && pieces[i].unseen.firstMissing(output) < 0 {
+				pieces[i].rewrites = append(pieces[i].rewrites, Rewrite{Text: line, Score: h.Score})
+				pieces[i].outputs = append(pieces[i].outputs, output)
 			}
 		}
 	}
@@ -154,7 +173,10 @@ func join(indent string, pieces []*piece) []Rewrite {
 		parts := []string{indent}
 		for _, p := range pieces {
 			rewrite := p.rewrites[min(n, len(p.rewrites)-1)]
-			parts = append(parts, rewrite.Text, p.after)
+			if first := slices.IndexFunc(rewrite.Words, func(w Word) bool { return w.Change != Removed }); first >= 0 {
+				rewrite.Words[first].Before = parts[len(parts)-1]
+			}
+			parts, rewrites[n].Words = append(parts, rewrite.Text, p.after), append(rewrites[n].Words, rewrite.Words...)
 			rewrites[n].Score += rewrite.Score / float64(len(pieces))
 		}
 		rewrites[n].Text = strings.Join(parts, "")

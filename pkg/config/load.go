@@ -48,11 +48,26 @@ func (s Settings) Override(assignments []string) (Settings, error) {
 		if !ok {
 			return s, fault.Inputf("--set %s: write KEY=VALUE", assignment)
 		}
-		if err := s.Set("--set", strings.ToLower(strings.TrimSpace(name)), value); err != nil {
+		if err := s.Set("--set", keyName(name), value); err != nil {
 			return s, err
 		}
 	}
 	return s, s.Check()
+}
+
+func keyName(written string) string { return strings.ToLower(strings.TrimSpace(written)) }
+
+// FirstShaping is the first key of the assignments that shapes the result, other than the named keys and
+// sections, or "".
+func (s Settings) FirstShaping(assignments []string, except ...string) string {
+	shaping, excepted := s.Shaping(), s.Shaping(except...)
+	for _, assignment := range assignments {
+		name, _, _ := strings.Cut(assignment, "=")
+		if name = keyName(name); shaping[name] != nil && excepted[name] == nil {
+			return name
+		}
+	}
+	return ""
 }
 
 // Set checks and changes one setting. An error starts with origin, which says where the value came from.
@@ -83,8 +98,11 @@ func (s Settings) Check() error {
 			return err
 		}
 	}
-	if s.Base.Method == "none" && !s.Agents.Enabled {
+	if s.Base.Method == "none" && s.Agents.Enabled == "false" {
 		return fault.Inputf("base.method is none and agents.enabled is false, so nothing would be trained: change one")
+	}
+	if s.Model.Outputs == "separate" && s.Model.Kind != "atts2s" {
+		return fault.Inputf("model.outputs is separate, which only the model.kind atts2s has: change one")
 	}
 	return nil
 }
@@ -116,6 +134,9 @@ func (s *Settings) applyFile(name string) error {
 	return s.applyDocument(name, format, data)
 }
 
+// extendsKey, in a file, names a preset to apply before the rest of it.
+const extendsKey = "extends"
+
 func (s *Settings) applyDocument(origin, format string, data []byte) error {
 	v := viper.New()
 	v.SetConfigType(format)
@@ -123,9 +144,16 @@ func (s *Settings) applyDocument(origin, format string, data []byte) error {
 		cause := cmp.Or(errors.Unwrap(err), err)
 		return fault.Inputf("%s: %s", origin, strings.Join(strings.Fields(cause.Error()), " "))
 	}
+	if preset := v.GetString(extendsKey); slices.Contains(Presets(), preset) {
+		if err := s.applyFile(preset); err != nil {
+			return err
+		}
+	} else if v.IsSet(extendsKey) {
+		return fault.Inputf("%s: %s must name one preset: did you mean %s?", origin, extendsKey, fault.Nearest(preset, Presets()))
+	}
 	for _, name := range slices.Sorted(slices.Values(v.AllKeys())) {
 		value := v.Get(name)
-		if value == nil && s.isSection(name) {
+		if name == extendsKey || value == nil && s.isSection(name) {
 			continue
 		} else if value == nil {
 			value = ""

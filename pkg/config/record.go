@@ -17,11 +17,12 @@ func (s Settings) YAML() ([]byte, error) {
 	return yaml.Marshal(v.AllSettings())
 }
 
-// Changes describes each setting that shapes the result and differs from what it was before.
-func (s Settings) Changes(before Settings) (changes []string) {
+// Changes describes each setting that shapes the result and differs from what it was before, other than the
+// named keys and sections.
+func (s Settings) Changes(before Settings, except ...string) (changes []string) {
 	old := before.keys()
 	for i, k := range s.keys() {
-		if now, was := fmt.Sprint(k.value()), fmt.Sprint(old[i].value()); !k.free && now != was {
+		if now, was := fmt.Sprint(k.value()), fmt.Sprint(old[i].value()); !k.free && now != was && !slices.ContainsFunc(except, k.within) {
 			changes = append(changes, fmt.Sprintf("%s was %s and is now %s", k.name, was, now))
 		}
 	}

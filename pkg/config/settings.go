@@ -11,12 +11,16 @@ type Settings struct {
 	Device    string `key:"device" match:"auto|cpu|cuda|cuda:[0-9]+" free:""`
 	Precision string `key:"precision" match:"auto|fp32|bf16"`
 	Threads   int    `key:"threads" min:"0" max:"1024" auto:"0" free:""`
+	Parallel  int    `key:"parallel" min:"0" max:"1024" auto:"0" free:""`
 	Store     string `key:"store" free:""`
 	Log       Log    `key:"log" free:""`
 	Data      Data   `key:"data"`
 	Model     Model  `key:"model"`
 	Base      Base   `key:"base"`
 	Agents    Agents `key:"agents"`
+	Semi      Semi   `key:"semi"`
+	SOS       SOS    `key:"sos"`
+	MAT       MAT    `key:"mat"`
 	Train     Train  `key:"train"`
 	Decode    Decode `key:"decode"`
 }
@@ -33,7 +37,7 @@ type Data struct {
 	Targets   []string `key:"targets"`
 	DevShare  float64  `key:"dev_share" min:"0" max:"0.4"`
 	TestShare float64  `key:"test_share" min:"0" max:"0.4"`
-	Reserve   float64  `key:"reserve" min:"0" max:"0.5"`
+	Reserve   float64  `key:"reserve" min:"0" max:"0.5" auto:"-1"`
 	Sample    int      `key:"sample" min:"0"`
 	MaxTokens int      `key:"max_tokens" min:"1" max:"1024"`
 }
@@ -45,6 +49,7 @@ type Model struct {
 	Layers     int     `key:"layers" json:"layers" min:"1" max:"8"`
 	Dropout    float64 `key:"dropout" json:"dropout" min:"0" max:"0.9"`
 	Vocabulary int     `key:"vocabulary" json:"vocabulary" min:"10" max:"1000000"`
+	Outputs    string  `key:"outputs" json:"outputs" match:"shared|separate"`
 }
 
 // Base is the stage that trains one model on every task.
@@ -54,8 +59,63 @@ type Base struct {
 
 // Agents is the stage that trains one model for each task.
 type Agents struct {
-	Enabled  bool    `key:"enabled"`
+	Enabled  string  `key:"enabled" match:"auto|true|false"`
 	FineTune float64 `key:"fine_tune" min:"0.001" max:"1"`
+}
+
+// Semi is how agents learn from unpaired text. The first four are the weights with which a batch's route is drawn.
+type Semi struct {
+	Pairs           float64 `key:"pairs" min:"0.001"`
+	Denoising       float64 `key:"denoising" min:"0"`
+	RoundTrip       float64 `key:"round_trip" min:"0"`
+	BackTranslation float64 `key:"back_translation" min:"0"`
+	Lines           int     `key:"lines" min:"1"`
+	Stretch         float64 `key:"stretch" min:"0.01" max:"100"`
+	Noise           float64 `key:"noise" min:"0" max:"0.9"`
+	Reward          float64 `key:"reward" min:"0" max:"100"`
+	Fluency         float64 `key:"fluency" min:"0" max:"1"`
+	Temperature     float64 `key:"temperature" min:"0" max:"2"`
+}
+
+// SOS is how each task's neighbours are chosen.
+type SOS struct {
+	Method     string  `key:"method" match:"sos|random|none"`
+	K          int     `key:"k" min:"1"`
+	Alpha      float64 `key:"alpha" min:"0" max:"1"`
+	Classifier Network `key:"classifier"`
+}
+
+// MAT is the stage that learns to mix each task's agent with others.
+type MAT struct {
+	Enabled    bool    `key:"enabled"`
+	Method     string  `key:"method" match:"reserved|paper"`
+	WithBase   bool    `key:"with_base"`
+	Seed       int     `key:"seed" min:"0"`
+	Controller Network `key:"controller"`
+}
+
+// Network is the size and training of a recurrent network that serves the agents.
+type Network struct {
+	Width        int     `key:"width" json:"width" min:"2" max:"4096" even:""`
+	Layers       int     `key:"layers" json:"layers" min:"1" max:"8"`
+	Dropout      float64 `key:"dropout" json:"dropout" min:"0" max:"0.9"`
+	Optimizer    string  `key:"optimizer" json:"-" match:"adamw|sgd"`
+	LearningRate float64 `key:"learning_rate" json:"-" min:"1e-9" max:"100"`
+	Batch        int     `key:"batch" json:"-" min:"1" max:"100000"`
+	Steps        int     `key:"steps" json:"-" min:"1" max:"1e9"`
+}
+
+// Train is the trainer's settings for the network. SGD is plain, as MAST's is; AdamW warms up and decays.
+func (n Network) Train(saveEvery time.Duration) Train {
+	const validations = 5
+	t := Train{
+		Optimizer: n.Optimizer, LearningRate: n.LearningRate, Schedule: "constant", Clip: 1, BatchSentences: n.Batch,
+		Accumulate: 1, Steps: n.Steps, ValidateEvery: (n.Steps + validations - 1) / validations, SaveEvery: saveEvery,
+	}
+	if n.Optimizer == "adamw" {
+		t.Schedule, t.Warmup, t.Momentum = "linear", 0.05, 0.9
+	}
+	return t
 }
 
 // Train drives the trainer loop. What is auto follows the size of the data.

@@ -41,6 +41,9 @@ type Direction struct {
 
 func (d Direction) String() string { return d.From + "-to-" + d.To }
 
+// Reverse is the other direction.
+func (d Direction) Reverse() Direction { return Direction{d.To, d.From} }
+
 // Task is the rows of one direction.
 type Task struct {
 	Direction
@@ -59,16 +62,22 @@ func newCorpus() *Corpus {
 	return &Corpus{Unpaired: map[string][]string{}, Judge: map[string][]string{}}
 }
 
-// Load reads corpora for training: missing dev and test sets are cut from the training data.
+// Load reads corpora, and prepares them for training.
 func Load(paths []string, settings config.Data) (*Corpus, error) {
 	c, err := Read(paths, settings)
 	if err != nil {
 		return nil, err
 	}
-	c.dropLong(settings.MaxTokens)
-	c.cut(settings)
-	c.sample(settings.Sample)
+	c.Prepare(settings, nil)
 	return c, nil
+}
+
+// Prepare cuts missing dev and test sets, and the reserved pairs, from the training data. It keeps their text
+// out of training, and also that of earlier tasks which the corpus is to join.
+func (c *Corpus) Prepare(settings config.Data, earlier []*Task) {
+	c.dropLong(settings.MaxTokens)
+	c.cut(settings, earlier)
+	c.sample(settings.Sample)
 }
 
 // Read reads corpora as they are. With several, each style is named corpus/style.
@@ -160,6 +169,19 @@ func (c *Corpus) notef(format string, args ...any) {
 	c.Notes = append(c.Notes, fmt.Sprintf(format, args...))
 }
 
+// Directions lists the tasks' directions.
+func Directions(tasks []*Task) (directions []Direction) {
+	for _, task := range tasks {
+		directions = append(directions, task.Direction)
+	}
+	return directions
+}
+
+// Paired lists the directions of the tasks that have training pairs.
+func Paired(tasks []*Task) []Direction {
+	return Directions(slices.DeleteFunc(slices.Clone(tasks), func(t *Task) bool { return len(t.Rows[Train]) == 0 }))
+}
+
 // Sources lists the rows' source texts.
 func Sources(rows []Row) []string {
 	sources := make([]string, len(rows))
@@ -167,6 +189,24 @@ func Sources(rows []Row) []string {
 		sources[i] = row.Source
 	}
 	return sources
+}
+
+// Targets lists the first reference of each row that has one.
+func Targets(rows []Row) (targets []string) {
+	for _, row := range rows {
+		targets = append(targets, row.References[:min(1, len(row.References))]...)
+	}
+	return targets
+}
+
+// Reverse turns each row that has a reference into one that leads from there to its source.
+func Reverse(rows []Row) (reversed []Row) {
+	for _, row := range rows {
+		if len(row.References) > 0 {
+			reversed = append(reversed, Row{row.References[0], []string{row.Source}})
+		}
+	}
+	return reversed
 }
 
 // References lists each row's references, or is nil if a row has none.

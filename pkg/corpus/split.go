@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"crypto/sha256"
 	"encoding/binary"
+	"maps"
 	"slices"
 	"strings"
 
@@ -39,37 +40,48 @@ func splitAt(position float64, settings config.Data) Split {
 	}
 }
 
-// cut makes the missing dev and test sets and the reserved pairs, and keeps their text out of training.
-func (c *Corpus) cut(settings config.Data) {
+// The automatic reserve is this share of a task's pairs, but about this many at most.
+const reservedShare, mostReserved = 0.1, 400
+
+func (c *Corpus) cut(settings config.Data, earlier []*Task) {
 	sources, sides, reserved := map[Fingerprint]bool{}, map[Fingerprint]bool{}, map[Fingerprint]bool{}
-	for _, task := range c.Tasks {
-		pairs := len(task.Rows[Train])
-		held := task.cut(c.Unpaired[task.From], settings)
-		if pairs > 0 && len(task.Rows[Train]) == 0 {
-			c.notef("%s has only %s, and the cut for dev and test took them all", task, text.Count(pairs, "pair"))
-		}
+	barFromPairs := func(held map[Split][]Row) {
 		for split, rows := range held {
 			for _, row := range rows {
 				sources[FingerprintOf(row.Source)] = true
-				for _, side := range row.sides() {
-					sides[side] = true
+				for _, side := range row.Sides() {
 					reserved[side] = reserved[side] || split == Reserved
 				}
 			}
 		}
 	}
-	if len(sides) == 0 {
-		return
+	for _, task := range c.Tasks {
+		pairs, own := len(task.Rows[Train]), settings
+		if own.Reserve < 0 {
+			own.Reserve = min(reservedShare, mostReserved/float64(pairs))
+		}
+		barFromPairs(task.cut(c.Unpaired[task.From], own))
+		if pairs > 0 && len(task.Rows[Train]) == 0 {
+			c.notef("%s has only %s, and the cut for dev and test took them all", task, text.Count(pairs, "pair"))
+		}
+	}
+	for _, task := range earlier {
+		barFromPairs(task.Rows)
+	}
+	for _, task := range slices.Concat(c.Tasks, earlier) {
+		for _, row := range slices.Concat(task.Rows[Reserved], task.Rows[Dev], task.Rows[Test]) {
+			for _, side := range row.Sides() {
+				sides[side] = true
+			}
+		}
 	}
 	// A target may be shared by many sources, so only held-out sources bar a pair. Reserved pairs bar both sides.
 	for _, task := range c.Tasks {
 		c.drop(task, "shared a text with a held-out pair", func(row Row) bool {
-			return slices.ContainsFunc(row.sides(), func(side Fingerprint) bool { return sources[side] || reserved[side] })
+			return slices.ContainsFunc(row.Sides(), func(side Fingerprint) bool { return sources[side] || reserved[side] })
 		})
 	}
-	for style, lines := range c.Unpaired {
-		c.Unpaired[style] = slices.DeleteFunc(lines, func(line string) bool { return sides[FingerprintOf(line)] })
-	}
+	c.dropUnpaired("matched a held-out row", func(line string) bool { return sides[FingerprintOf(line)] })
 }
 
 // cut moves rows out of the training pairs or, with no pairs, copies them from the source's unpaired text.
@@ -98,7 +110,8 @@ func (t *Task) cut(unpaired []string, settings config.Data) (held map[Split][]Ro
 	return held
 }
 
-func (r Row) sides() []Fingerprint {
+// Sides fingerprints the source, then the references.
+func (r Row) Sides() []Fingerprint {
 	sides := []Fingerprint{FingerprintOf(r.Source)}
 	for _, reference := range r.References {
 		sides = append(sides, FingerprintOf(reference))
@@ -108,10 +121,26 @@ func (r Row) sides() []Fingerprint {
 
 func (c *Corpus) dropLong(maxTokens int) {
 	tooLong := func(line string) bool { return len(line) > maxTokens && len(text.Tokenize(line)) > maxTokens }
+	reason := "had more than data.max_tokens (" + text.Number(maxTokens) + ") tokens"
 	for _, task := range c.Tasks {
-		c.drop(task, "had more than data.max_tokens ("+text.Number(maxTokens)+") tokens", func(row Row) bool {
+		c.drop(task, reason, func(row Row) bool {
 			return tooLong(row.Source) || tooLong(row.References[0])
 		})
+	}
+	c.dropUnpaired(reason, tooLong)
+}
+
+func (c *Corpus) dropUnpaired(reason string, unfit func(line string) bool) {
+	var counts []string
+	for _, style := range slices.Sorted(maps.Keys(c.Unpaired)) {
+		before := len(c.Unpaired[style])
+		c.Unpaired[style] = slices.DeleteFunc(c.Unpaired[style], unfit)
+		if dropped := before - len(c.Unpaired[style]); dropped > 0 {
+			counts = append(counts, text.Number(dropped)+" of "+style)
+		}
+	}
+	if len(counts) > 0 {
+		c.notef("left out unpaired lines that %s: %s", reason, strings.Join(counts, ", "))
 	}
 }
 
@@ -134,7 +163,7 @@ func (c *Corpus) sample(limit int) {
 	}
 	for _, styles := range []map[string][]string{c.Unpaired, c.Judge} {
 		for style, lines := range styles {
-			styles[style] = sampleBy(lines, limit, func(line string) string { return line })
+			styles[style] = SampleLines(lines, limit)
 		}
 	}
 }
@@ -142,6 +171,11 @@ func (c *Corpus) sample(limit int) {
 // Sample picks up to limit rows by a hash of their source, so that it is the same sample every time.
 func Sample(rows []Row, limit int) []Row {
 	return sampleBy(rows, limit, func(row Row) string { return row.Source })
+}
+
+// SampleLines is Sample for unpaired text.
+func SampleLines(lines []string, limit int) []string {
+	return sampleBy(lines, limit, func(line string) string { return line })
 }
 
 func sampleBy[T any](items []T, limit int, textOf func(T) string) []T {

@@ -1,45 +1,69 @@
 // Package metric scores rewrites. BLEU and chrF equal sacreBLEU's, on its scale of 0 to 100.
 package metric
 
-import "math"
+import (
+	"iter"
+	"math"
+)
 
 const (
 	bleuOrder = 4
 	maxOrder  = chrFOrder
 )
 
-// BLEU is corpus BLEU with exponential smoothing. references[i] holds the references of hypotheses[i].
-func BLEU(hypotheses []string, references [][]string, options Options) float64 {
-	options = options.For(references)
-	var (
-		matches, totals [bleuOrder]int
-		referenceLength int
-		grams           ngrams
-		symbols         []uint64
-	)
-	for i, hypothesis := range hypotheses {
-		symbols = options.words(hypothesis, symbols[:0])
-		length, closest := len(symbols), -1
-		grams.index(symbols, bleuOrder)
-		for _, reference := range references[i] {
-			symbols = options.words(reference, symbols[:0])
-			_, fresh := grams.match(symbols)
-			for n := range matches {
-				matches[n] += fresh[n]
-			}
-			if gap, least := distance(len(symbols), length), distance(closest, length); closest < 0 || gap < least || gap == least && len(symbols) < closest {
-				closest = len(symbols)
-			}
-		}
-		referenceLength += closest
-		for n := range totals {
-			totals[n] += max(length-n, 0)
-		}
-	}
-	return bleuScore(matches, totals, referenceLength)
+// BLEUCounts is all that BLEU needs to know of a line, or of several added up.
+type BLEUCounts struct {
+	matches, totals [bleuOrder]int
+	referenceLength int
 }
 
-func bleuScore(matches, totals [bleuOrder]int, referenceLength int) float64 {
+func (c *BLEUCounts) add(other BLEUCounts) {
+	for n := range c.matches {
+		c.matches[n] += other.matches[n]
+		c.totals[n] += other.totals[n]
+	}
+	c.referenceLength += other.referenceLength
+}
+
+// BLEU is corpus BLEU with exponential smoothing. references[i] holds the references of hypotheses[i].
+func BLEU(hypotheses []string, references [][]string, options Options) float64 {
+	var total BLEUCounts
+	for line := range CountBLEU(hypotheses, references, options) {
+		total.add(line)
+	}
+	return total.score()
+}
+
+// CountBLEU yields each line's counts.
+func CountBLEU(hypotheses []string, references [][]string, options Options) iter.Seq[BLEUCounts] {
+	options = options.For(references)
+	return func(yield func(BLEUCounts) bool) {
+		var grams ngrams
+		var symbols []uint64
+		for i, hypothesis := range hypotheses {
+			symbols = options.words(hypothesis, symbols[:0])
+			c, length := BLEUCounts{referenceLength: -1}, len(symbols)
+			grams.index(symbols, bleuOrder)
+			for _, reference := range references[i] {
+				symbols = options.words(reference, symbols[:0])
+				_, fresh := grams.match(symbols)
+				for n := range c.matches {
+					c.matches[n], c.totals[n] = c.matches[n]+fresh[n], max(length-n, 0)
+				}
+				closest := c.referenceLength
+				if gap, least := distance(len(symbols), length), distance(closest, length); closest < 0 || gap < least || gap == least && len(symbols) < closest {
+					c.referenceLength = len(symbols)
+				}
+			}
+			if !yield(c) {
+				return
+			}
+		}
+	}
+}
+
+func (c *BLEUCounts) score() float64 {
+	matches, totals, referenceLength := c.matches, c.totals, c.referenceLength
 	if matches[0] == 0 || totals[bleuOrder-1] == 0 {
 		return 0
 	}

@@ -29,19 +29,42 @@ func NewPair(direction corpus.Direction, source, target string) Pair {
 	return Pair{Input{direction, slices.Clone(text.Tokenize(source))}, slices.Clone(text.Tokenize(target))}
 }
 
+// NewPairs tokenises the rows that have a reference.
+func NewPairs(direction corpus.Direction, rows []corpus.Row) (pairs []Pair) {
+	for _, row := range rows {
+		if len(row.References) > 0 {
+			pairs = append(pairs, NewPair(direction, row.Source, row.References[0]))
+		}
+	}
+	return pairs
+}
+
 // Length is the number of positions that the pair takes in a batch, with the End of its longer side.
 func (p Pair) Length() int { return max(len(p.Source), len(p.Target)) + 1 }
 
-// Model rewrites sentences.
+// Reversed is the pair in the other direction.
+func (p Pair) Reversed() Pair { return Pair{Input{p.Reverse(), p.Target}, p.Source} }
+
+// Model is a Writer that learns from pairs.
 type Model interface {
-	Params() *nn.Params
+	Writer
 	// Prepare lays out a batch. It touches no tensor, so it may run on any goroutine.
 	Prepare(pairs []Pair, layout Layout) Batch
+	// Encoder lists the parameters that only read the source.
+	Encoder() []*nn.Param
+}
+
+// Writer rewrites sentences: a model, or a mixture of them.
+type Writer interface {
+	Params() *nn.Params
+	// Output is the vocabulary that all its lexicons share.
+	Output() *text.Vocabulary[text.Token]
 	// Start encodes the inputs for a search, and says what the numbers of each one's tokens mean.
 	// A model that knows its place in the source takes deletionPenalty off a token's log-probability for each
 	// source word that the token would skip.
 	Start(inputs []Input, deletionPenalty float64) (search.State, []text.Lexicon)
-	// Copies reports whether the model can write its source's own words.
+	// Copies reports whether the model can write its source's own words. Such a model also reads any token
+	// that is added to a lexicon later.
 	Copies() bool
 	// MustCopy reports whether the model has no business changing a source token, such as one that it has never seen.
 	MustCopy(token text.Token) bool
@@ -67,6 +90,24 @@ func (l Layout) Lengths(pairs []Pair) (source, target int) {
 		source, target = max(source, len(pair.Source)+1), max(target, len(pair.Target)+1)
 	}
 	return max(source, l.Length), max(target, l.Length)
+}
+
+// Inputs lists the pairs' inputs.
+func Inputs(pairs []Pair) []Input {
+	inputs := make([]Input, len(pairs))
+	for i, pair := range pairs {
+		inputs[i] = pair.Input
+	}
+	return inputs
+}
+
+// Lengths lists the pairs' lengths, rounded up to those that batches are padded to.
+func Lengths(pairs []Pair) []int {
+	lengths := make([]int, len(pairs))
+	for i, pair := range pairs {
+		lengths[i] = libtorch.Bucket(pair.Length())
+	}
+	return lengths
 }
 
 // Unpaired makes pairs with no targets, so that a search can lay inputs out as training does.

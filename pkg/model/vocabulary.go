@@ -24,3 +24,15 @@ func TokenNames(vocabulary *text.Vocabulary[text.Token]) []string {
 	}
 	return names
 }
+
+// RecurringTokens is the vocabulary of a small network, which learns Unknown from the tokens that occur once.
+func RecurringTokens(sentences [][]text.Token) *text.Vocabulary[text.Token] {
+	const limit = 30_000
+	var counts text.Counter[text.Token]
+	for _, sentence := range sentences {
+		for _, token := range sentence {
+			counts.Add(token)
+		}
+	}
+	return NewTokenVocabulary(&counts, 2, limit)
+}

@@ -5,6 +5,7 @@ package nn
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"restyle/libtorch"
 )
@@ -99,6 +100,14 @@ func (ps *Params) Find(name string) *Param {
 		return ps.list[i]
 	}
 	return nil
+}
+
+// Under lists the parameters of the named top-level modules.
+func (ps *Params) Under(modules ...string) []*Param {
+	return slices.DeleteFunc(slices.Clone(ps.list), func(p *Param) bool {
+		module, _, _ := strings.Cut(p.Name, ".")
+		return !slices.Contains(modules, module)
+	})
 }
 
 // Count is the number of weights.

@@ -28,13 +28,15 @@ func (ps *Params) Load(path string) error {
 	return file.AssignTo(Named("", ps.list, Values(ps.list)))
 }
 
-// Inherit copies the weights of a model with the same layers. Named rows are matched by name, and those that
-// the parent lacks keep their initial values.
+// Inherit copies the weights of a model with the same layers. Named rows are matched by name. Rows, and
+// parameters with named rows, that the parent lacks keep their initial values.
 func (ps *Params) Inherit(parent *Params) error {
 	w := ps.worker
 	for _, p := range ps.list {
 		old := parent.Find(p.Name)
-		if old == nil || !slices.Equal(p.sharedShape(), old.sharedShape()) {
+		if old == nil && p.RowNames != nil {
+			continue
+		} else if old == nil || !slices.Equal(p.sharedShape(), old.sharedShape()) {
 			return fmt.Errorf("the parent model has no %s of the shape %v", p.Name, p.value.Shape())
 		}
 		w.NoGrad(func() {

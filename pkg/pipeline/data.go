@@ -1,7 +1,9 @@
 package pipeline
 
 import (
+	"context"
 	"path/filepath"
+	"slices"
 
 	"restyle/pkg/corpus"
 	"restyle/pkg/run"
@@ -19,6 +21,10 @@ func taskPart(task corpus.Direction, split corpus.Split) string {
 	return task.String() + "/" + string(split)
 }
 
+const unpairedRole = "unpaired"
+
+func unpairedPart(style string) string { return style + "/" + unpairedRole }
+
 // NewData digests a corpus.
 func NewData(c *corpus.Corpus) Data {
 	d := Data{Parts: map[string]run.Input{}, contents: map[string]any{}}
@@ -29,9 +35,11 @@ func NewData(c *corpus.Corpus) Data {
 			}
 		}
 	}
-	for role, styles := range map[string]map[string][]string{"unpaired": c.Unpaired, "judge": c.Judge} {
+	for role, styles := range map[string]map[string][]string{unpairedRole: c.Unpaired, "judge": c.Judge} {
 		for style, lines := range styles {
-			d.add(style+"/"+role, role, map[string]string{"style": style}, lines)
+			if len(lines) > 0 {
+				d.add(style+"/"+role, role, map[string]string{"style": style}, lines)
+			}
 		}
 	}
 	d.Stage = run.Stage{Kind: corpusKind, Name: corpusKind, Labels: map[string]string{"parts": run.Digest(d.Parts)}}.Sealed()
@@ -48,27 +56,73 @@ func (d Data) add(name, role string, labels map[string]string, content any) {
 	d.Parts[name], d.contents[part.File] = part, content
 }
 
-func (d Data) write(folder string) error {
-	for file, content := range d.contents {
-		if err := run.WriteJSON(filepath.Join(folder, file), content); err != nil {
-			return err
+// Store writes the corpus stage, unless the store has it.
+func (d Data) Store(ctx context.Context, store run.Store) error {
+	return store.Build(ctx, d.Stage, func(folder string) error {
+		for file, content := range d.contents {
+			if err := run.WriteJSON(filepath.Join(folder, file), content); err != nil {
+				return err
+			}
 		}
-	}
-	return nil
+		return nil
+	})
 }
 
 // Rows reads one split of a task from a run. It is empty if the run has no such split.
 func Rows(r *run.Run, task corpus.Direction, split corpus.Split) ([]corpus.Row, error) {
-	part, found := r.Data[taskPart(task, split)]
-	if !found {
-		return nil, nil
-	}
-	return readRows(r.Store(), part)
+	return readPart[corpus.Row](r, taskPart(task, split))
 }
 
-func readRows(store run.Store, part run.Input) (rows []corpus.Row, err error) {
-	err = run.ReadJSON(store.Path(part.Stage, part.File), &rows)
-	return rows, err
+// Unpaired reads a style's unpaired text, as the latest cohort that has any gave it.
+func Unpaired(r *run.Run, style string) ([]string, error) {
+	return readPart[string](r, unpairedPart(style))
+}
+
+func readPart[T any](r *run.Run, name string) ([]T, error) {
+	for _, cohort := range slices.Backward(r.Cohorts()) {
+		if part, found := cohort.Data[name]; found {
+			return read[T](r.Store(), part)
+		}
+	}
+	return nil, nil
+}
+
+// TrainedTexts lists every text that a stage of the run learnt from.
+func TrainedTexts(r *run.Run) (texts []string, err error) {
+	seen := map[string]bool{}
+	for _, stage := range r.Stages {
+		for _, part := range stage.Inputs {
+			if seen[part.File] {
+				continue
+			}
+			seen[part.File] = true
+			var lines []string
+			var rows []corpus.Row
+			switch part.Role {
+			case unpairedRole:
+				lines, err = read[string](r.Store(), part)
+			case string(corpus.Train), string(corpus.Reserved):
+				rows, err = read[corpus.Row](r.Store(), part)
+			}
+			if err != nil {
+				return nil, err
+			}
+			texts = slices.Concat(texts, lines, corpus.Sources(rows), corpus.Targets(rows))
+		}
+	}
+	return texts, nil
+}
+
+// read joins the rows, or lines, of files that stages wrote.
+func read[T any](store run.Store, parts ...run.Input) (all []T, err error) {
+	for _, part := range parts {
+		var items []T
+		if err := run.ReadJSON(store.Path(part.Stage, part.File), &items); err != nil {
+			return nil, err
+		}
+		all = append(all, items...)
+	}
+	return all, nil
 }
 
 func directionLabels(d corpus.Direction) map[string]string {

@@ -3,8 +3,10 @@ package pipeline
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"go.uber.org/zap"
+	"go.uber.org/zap/zapcore"
 
 	"restyle/libtorch"
 	"restyle/pkg/compute"
@@ -15,42 +17,15 @@ import (
 
 // Environment is what a stage takes from the process that runs it. None of it shapes the result.
 type Environment struct {
-	Settings config.Settings // read for the device, the threads, the store and how often to save
+	Settings config.Settings // read for the device, the threads, what runs in parallel, the store and how often to save
 	Log      *zap.Logger
 	Observe  func(stage string, event train.Event) // may be nil
-}
-
-// Execute runs, in order, the stages that a run has not finished.
-func Execute(ctx context.Context, r *run.Run, data Data, env Environment) error {
-	own, work := r.Store(), r.Store()
-	if env.Settings.Store != "" {
-		work = run.Store(env.Settings.Store)
-	}
-	for _, stage := range r.Stages {
-		var err error
-		switch {
-		case own.Has(stage.ID):
-			err = work.Import(ctx, own, stage) // for its children to read
-		case stage.Kind == corpusKind:
-			err = work.Build(ctx, stage, data.write)
-		case work.Has(stage.ID):
-			env.Log.Info("taking a finished stage from the store", zap.String("stage", stage.Name))
-		default:
-			err = RunStage(ctx, work, stage, env)
-		}
-		if err == nil {
-			err = own.Import(ctx, work, stage)
-		}
-		if err != nil {
-			return fmt.Errorf("%s: %w", stage.Name, err)
-		}
-	}
-	return nil
 }
 
 // execution is a stage being run.
 type execution struct {
 	run.Stage
+	*Loader
 	env      Environment
 	settings config.Settings // the environment's, with the stage's own put back
 	compute  compute.Choice
@@ -60,7 +35,23 @@ type execution struct {
 }
 
 var runners = map[string]func(*execution, context.Context) error{
-	baseKind: (*execution).trainAgent, agentKind: (*execution).trainAgent, selectKind: (*execution).selectSystem,
+	baseKind:          resumable((*execution).trainOnPairs),
+	reverseKind:       resumable((*execution).trainOnPairs),
+	backTranslateKind: (*execution).backTranslate,
+	agentKind:         resumable((*execution).trainAgent),
+	scoreKind:         (*execution).scoreSystem,
+	classifierKind:    resumable((*execution).trainClassifier),
+	neighboursKind:    (*execution).chooseNeighbours,
+	controllerKind:    resumable((*execution).trainController),
+	selectKind:        (*execution).selectSystem,
+}
+
+// levelOf keeps the many small stages out of the usual log.
+func levelOf(stage run.Stage) zapcore.Level {
+	if slices.Contains([]string{classifierKind, scoreKind, selectKind}, stage.Kind) {
+		return zap.DebugLevel
+	}
+	return zap.InfoLevel
 }
 
 // RunStage runs one stage from its description, in a store that holds its inputs. It needs nothing else of the
@@ -80,7 +71,7 @@ func RunStage(ctx context.Context, store run.Store, stage run.Stage, env Environ
 	}
 	return store.Build(ctx, stage, func(folder string) error {
 		return e.compute.Run(func(w *libtorch.Worker) error {
-			e.folder, e.worker = folder, w
+			e.folder, e.worker, e.Loader = folder, w, NewLoader(w, store)
 			return runner(e, ctx)
 		})
 	})

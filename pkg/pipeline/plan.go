@@ -1,80 +1,162 @@
 // Package pipeline turns settings and data into a graph of stages, and runs them:
 //
-//	corpus -> base -> one agent for each task -> one selection for each task
+//	corpus -> base -> an agent for each task -> its neighbours -> its controller -> its selection
 //
 // A paper's system is a choice of these stages and of their settings, not a code path of its own.
 package pipeline
 
 import (
-	"maps"
+	"slices"
 
+	"restyle/pkg/config"
 	"restyle/pkg/corpus"
 	"restyle/pkg/run"
 )
 
-// The kinds of stage. A stage that trains is also a system, under the name of its kind.
+// The kinds of stage.
 const (
-	corpusKind = "corpus"
-	baseKind   = "base"
-	agentKind  = "agent"
-	selectKind = "select"
+	corpusKind        = "corpus"
+	baseKind          = "base"
+	reverseKind       = "reverse"
+	backTranslateKind = "back-translate"
+	agentKind         = "agent"
+	scoreKind         = "score"
+	classifierKind    = "classifier"
+	neighboursKind    = "neighbours"
+	controllerKind    = "controller"
+	selectKind        = "select"
 )
 
-// The roles of inputs that are whole stages. The parts of a corpus have their split as their role.
+// The roles of inputs from other stages. The parts of a corpus have their split as their role.
 const (
-	parentRole = "parent"
-	systemRole = "system"
+	parentRole         = "parent"
+	reverseRole        = "reverse"
+	backTranslatedRole = "back-translated"
+	systemRole         = "system"
+	scoreRole          = "score"
+	classifierRole     = "classifier"
+	memberRole         = "member"
 )
 
-// Plan lists the stages that a run's settings and tasks call for, parents first.
-func Plan(r *run.Run, data Data) []run.Stage {
-	s, stages := r.Settings, []run.Stage{data.Stage}
-	add := func(stage run.Stage) run.Stage {
-		stages = append(stages, stage.Sealed())
-		return stages[len(stages)-1]
+// The names of the systems that a task may have, in the order in which they are made.
+const (
+	BaseSystem  = "base"
+	AgentSystem = "agent" // trained on pairs alone
+	SemiSystem  = "semi"
+	MATSystem   = "mat"
+)
+
+// SystemNames lists them all.
+var SystemNames = []string{BaseSystem, AgentSystem, SemiSystem, MATSystem}
+
+// Step is a stage, and its place among those that can run beside it.
+type Step struct {
+	run.Stage
+	place
+}
+
+type place struct{ index, peers int }
+
+// task is what has been planned for one direction.
+type task struct {
+	corpus.Direction
+	*cohort
+	place
+	systems []system // the last, before any mixture, is the task's agent
+}
+
+// system is a trained stage as a way to do a task, and the stage that scores it on dev.
+type system struct{ name, stage, score string }
+
+type cohort struct {
+	run.Cohort
+	settings config.Settings
+}
+
+// parts lists those of the tasks' splits that exist.
+func (c *cohort) parts(tasks []corpus.Direction, splits ...corpus.Split) (inputs []run.Input) {
+	for _, task := range tasks {
+		for _, split := range splits {
+			inputs = append(inputs, c.part(taskPart(task, split))...)
+		}
 	}
-	parts := func(tasks []corpus.Direction, splits ...corpus.Split) (inputs []run.Input) {
-		for _, task := range tasks {
-			for _, split := range splits {
-				if part, found := r.Data[taskPart(task, split)]; found {
-					inputs = append(inputs, part)
-				}
+	return inputs
+}
+
+func (c *cohort) part(name string) []run.Input {
+	if part, found := c.Data[name]; found {
+		return []run.Input{part}
+	}
+	return nil
+}
+
+func (t *task) own(splits ...corpus.Split) []run.Input {
+	return t.parts([]corpus.Direction{t.Direction}, splits...)
+}
+
+// stage starts a stage that belongs to the task.
+func (t *task) stage(kind string, settings map[string]any, inputs ...[]run.Input) run.Stage {
+	return run.Stage{Kind: kind, Name: kind + " " + t.String(), Settings: settings, Labels: directionLabels(t.Direction), Inputs: slices.Concat(inputs...)}
+}
+
+type planner struct {
+	*run.Run
+	steps         []Step
+	tasks         []*task
+	base, reverse string // the first cohort's joint stages, if it has them
+}
+
+// Plan lists the stages that a run calls for, parents first, without those of its corpora. A controller's digest
+// covers its members, so that it is trained again only if they change. It therefore joins the plan, with its
+// task's selection, only when the stage that chooses them has finished: plan again until nothing is new.
+func Plan(r *run.Run) ([]Step, error) {
+	p := &planner{Run: r}
+	for i, recorded := range r.Cohorts() {
+		settings, err := r.Settings.With("manifest.json", recorded.Settings)
+		if err != nil {
+			return nil, err
+		}
+		p.planAgents(&cohort{recorded, settings}, i == 0)
+	}
+	choices := p.planNeighbours()
+	for i, t := range p.tasks {
+		t.place = place{i, len(p.tasks)}
+		if choice := choices[t.From]; choice == "" || r.Store().Has(choice) {
+			if err := p.planController(t, choice); err != nil {
+				return nil, err
 			}
+			p.planSelection(t)
 		}
-		return inputs
 	}
-	training := func(kind, name string, tasks []corpus.Direction) run.Stage {
-		stage := run.Stage{Kind: kind, Name: name, Inputs: parts(tasks, corpus.Train, corpus.Dev)}
-		stage.Settings = s.Shaping("seed", "precision", "model", "train", "decode.deletion_penalty")
-		if s.Train.MaxTime > 0 { // what it learns in that time is no function of its description
-			stage.Labels = map[string]string{"only_for_run": r.ID}
-		}
-		return stage
-	}
-	asSystem := func(stage run.Stage) run.Input {
-		return run.Input{Role: systemRole, Labels: map[string]string{"name": stage.Kind}, Stage: stage.ID}
-	}
+	return p.steps, nil
+}
 
-	var base run.Stage
-	if s.Base.Method == "joint" {
-		base = add(training(baseKind, baseKind, r.Tasks))
+func (p *planner) add(stage run.Stage, at place) (id string) {
+	stage = stage.Sealed()
+	if !slices.ContainsFunc(p.steps, func(s Step) bool { return s.ID == stage.ID }) {
+		p.steps = append(p.steps, Step{stage, at})
 	}
-	for _, task := range r.Tasks {
-		own := []corpus.Direction{task}
-		selection := run.Stage{
-			Kind: selectKind, Name: selectKind + " " + task.String(),
-			Settings: s.Shaping("decode"), Labels: directionLabels(task), Inputs: parts(own, corpus.Dev),
-		}
-		agent := training(agentKind, agentKind+" "+task.String(), own)
-		if base.ID != "" {
-			maps.Copy(agent.Settings, s.Shaping("agents.fine_tune"))
-			agent.Inputs = append(agent.Inputs, run.Input{Role: parentRole, Stage: base.ID})
-			selection.Inputs = append(selection.Inputs, asSystem(base))
-		}
-		if s.Agents.Enabled {
-			selection.Inputs = append(selection.Inputs, asSystem(add(agent)))
-		}
-		add(selection)
+	return stage.ID
+}
+
+func whole(role, stage string) []run.Input {
+	if stage == "" {
+		return nil
 	}
-	return stages
+	return []run.Input{{Role: role, Stage: stage}}
+}
+
+// addSystem makes a trained stage one of a task's systems.
+func (p *planner) addSystem(t *task, name, stage string) {
+	score := t.stage(scoreKind, p.Settings.Shaping("decode"), whole(systemRole, stage), t.own(corpus.Dev))
+	score.Name = scoreKind + " " + name + " " + t.String()
+	t.systems = append(t.systems, system{name, stage, p.add(score, t.place)})
+}
+
+func (p *planner) planSelection(t *task) {
+	selection := t.stage(selectKind, nil)
+	for _, s := range t.systems {
+		selection.Inputs = append(selection.Inputs, run.Input{Role: scoreRole, Stage: s.score, Labels: map[string]string{"name": s.name, "system": s.stage}})
+	}
+	p.add(selection, t.place)
 }

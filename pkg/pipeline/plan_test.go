@@ -1,10 +1,10 @@
 package pipeline_test
 
 import (
+	"cmp"
 	"slices"
+	"strings"
 	"testing"
-
-	"github.com/google/go-cmp/cmp"
 
 	"restyle/pkg/config"
 	"restyle/pkg/corpus"
@@ -13,12 +13,12 @@ import (
 )
 
 type recipe struct {
-	runID, testText string
-	styles, set     []string
+	runID, testText, preset string
+	styles, unpaired, set   []string
 }
 
-func (r recipe) plan(t *testing.T) []run.Stage {
-	settings, err := config.Load([]string{"atts2s"}, r.set)
+func (r recipe) plan(t *testing.T) []pipeline.Step {
+	settings, err := config.Load([]string{cmp.Or(r.preset, "atts2s")}, r.set)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -28,34 +28,66 @@ func (r recipe) plan(t *testing.T) []run.Stage {
 		task := &corpus.Task{Direction: corpus.Direction{From: "a", To: style}, Rows: rows}
 		c.Tasks, planned.Tasks = append(c.Tasks, task), append(planned.Tasks, task.Direction)
 	}
+	c.Unpaired = map[string][]string{}
+	for _, style := range r.unpaired {
+		c.Unpaired[style] = []string{"z"}
+	}
 	data := pipeline.NewData(c)
-	planned.ID, planned.Data = r.runID, data.Parts
-	return pipeline.Plan(planned, data)
+	planned.ID, planned.Data, planned.Folder = r.runID, data.Parts, t.TempDir()
+	steps, err := pipeline.Plan(planned)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return steps
 }
 
 func TestWhichStagesAChangeMakesNew(t *testing.T) {
 	capped := []string{"train.max_time=1m"}
 	for name, c := range map[string]struct {
 		before, after recipe
-		want          []string
+		want          string
 	}{
 		"another run":     {after: recipe{runID: "other", set: []string{"threads=1", "device=cpu"}}},
-		"a new style":     {after: recipe{styles: []string{"c"}}, want: []string{"corpus", "agent a-to-c", "select a-to-c"}},
-		"another test":    {after: recipe{testText: "y"}, want: []string{"corpus"}},
-		"another beam":    {after: recipe{set: []string{"decode.beam=3"}}, want: []string{"select a-to-b"}},
-		"another seed":    {after: recipe{set: []string{"seed=2"}}, want: []string{"agent a-to-b", "select a-to-b"}},
-		"a base":          {after: recipe{set: []string{"base.method=joint"}}, want: []string{"base", "agent a-to-b", "select a-to-b"}},
-		"a cap, unshared": {recipe{set: capped}, recipe{runID: "other", set: capped}, []string{"agent a-to-b", "select a-to-b"}},
+		"another test":    {after: recipe{testText: "y"}},
+		"unused text":     {after: recipe{unpaired: []string{"a", "b"}, set: []string{"semi.noise=0.3"}}},
+		"a new style":     {after: recipe{styles: []string{"c"}}, want: "agent a-to-c, score agent a-to-c, select a-to-c"},
+		"another beam":    {after: recipe{set: []string{"decode.beam=3"}}, want: "score agent a-to-b, select a-to-b"},
+		"another seed":    {after: recipe{set: []string{"seed=2"}}, want: "agent a-to-b, score agent a-to-b, select a-to-b"},
+		"a cap, unshared": {recipe{set: capped}, recipe{runID: "other", set: capped}, "agent a-to-b, score agent a-to-b, select a-to-b"},
+		"another k":       {recipe{preset: "mast", styles: []string{"c"}}, recipe{preset: "mast", styles: []string{"c"}, set: []string{"sos.k=1"}}, "neighbours a"},
+		"a third style": {
+			recipe{preset: "mast", styles: []string{"c"}}, recipe{preset: "mast", styles: []string{"c", "d"}},
+			"agent a-to-d, score agent a-to-d, classifier b d, classifier c d, neighbours a",
+		},
 	} {
 		var fresh []string
 		before := c.before.plan(t)
 		for _, stage := range c.after.plan(t) {
-			if !slices.ContainsFunc(before, func(old run.Stage) bool { return old.ID == stage.ID }) {
+			if !slices.ContainsFunc(before, func(old pipeline.Step) bool { return old.ID == stage.ID }) {
 				fresh = append(fresh, stage.Name)
 			}
 		}
-		if diff := cmp.Diff(c.want, fresh); diff != "" {
-			t.Error(name, diff)
+		if got := strings.Join(fresh, ", "); got != c.want {
+			t.Errorf("%s makes %q new, want %q", name, got, c.want)
+		}
+	}
+}
+
+func TestTheDefaultDoesWhatTheDataAllows(t *testing.T) {
+	for want, r := range map[string]recipe{
+		"base select":                      {unpaired: []string{"a"}},
+		"base agent classifier neighbours": {styles: []string{"c"}},
+		"base reverse back-translate agent controller select": {unpaired: []string{"b"}},
+	} {
+		var kinds []string
+		r.preset = "default"
+		for _, step := range r.plan(t) {
+			if step.Kind != "score" {
+				kinds = append(kinds, step.Kind)
+			}
+		}
+		if got := strings.Join(slices.Compact(kinds), " "); got != want {
+			t.Errorf("%+v plans %q, want %q", r, got, want)
 		}
 	}
 }

@@ -4,11 +4,10 @@ import (
 	"context"
 	"path/filepath"
 	"slices"
+	"strings"
 
-	"restyle/pkg/agent"
 	"restyle/pkg/corpus"
 	"restyle/pkg/fault"
-	"restyle/pkg/metric"
 	"restyle/pkg/run"
 )
 
@@ -18,6 +17,7 @@ const selectionFile = "selection.json"
 type System struct {
 	Name  string   `json:"name"`
 	Stage string   `json:"stage"`
+	Score string   `json:"score"`    // the stage that scored it
 	BLEU  *float64 `json:"dev_bleu"` // nil if dev has no references
 }
 
@@ -30,58 +30,76 @@ type Selection struct {
 	Final    System   `json:"final"`
 }
 
+// FinalSystem names whichever system was selected.
+const FinalSystem = "final"
+
+// Named finds one of the task's systems.
+func (s Selection) Named(name string) (System, error) {
+	if name == FinalSystem {
+		return s.Final, nil
+	}
+	names := []string{FinalSystem}
+	for _, system := range s.Systems {
+		if names = append(names, system.Name); system.Name == name {
+			return system, nil
+		}
+	}
+	return System{}, fault.Inputf("%s has no system %q: its systems are %s", s.Direction, name, strings.Join(names, ", "))
+}
+
+// SystemsOf names the systems that any of the tasks has.
+func SystemsOf(selections []Selection) []string {
+	return slices.DeleteFunc(slices.Clone(SystemNames), func(name string) bool {
+		return !slices.ContainsFunc(selections, func(s Selection) bool {
+			_, err := s.Named(name)
+			return err == nil
+		})
+	})
+}
+
 // NoBetterThanCopying reports whether dev shows that the input is as good as the rewrite.
 func (s Selection) NoBetterThanCopying() bool {
 	return s.CopyBLEU != nil && *s.Final.BLEU <= *s.CopyBLEU
 }
 
-// selectSystem makes final the system that is best on dev or, with no references, the last.
-func (e *execution) selectSystem(ctx context.Context) (err error) {
-	var dev []corpus.Row
-	for _, part := range e.Reads(string(corpus.Dev)) {
-		if dev, err = readRows(e.store, part); err != nil {
+// selectSystem makes final the system that is best on dev. With no references it is the last but for a mixture,
+// which is slower and has shown no gain.
+func (e *execution) selectSystem(context.Context) error {
+	s := Selection{Direction: directionOf(e.Labels)}
+	for _, input := range e.Reads(scoreRole) {
+		score, err := ReadScore(e.store, input.Stage)
+		if err != nil {
 			return err
 		}
-	}
-	const mostRows = 2000
-	dev = corpus.Sample(dev, mostRows)
-	s := Selection{Direction: directionOf(e.Labels), DevRows: len(dev)}
-	if references := corpus.References(dev); references != nil {
-		s.CopyBLEU = new(metric.BLEU(corpus.Sources(dev), references, metric.Options{Tokenizer: metric.Auto}))
-	}
-	for _, input := range e.Reads(systemRole) {
-		system := System{Name: input.Labels["name"], Stage: input.Stage}
-		if s.CopyBLEU != nil {
-			a, err := agent.Load(e.worker, e.store.Path(input.Stage))
-			if err != nil {
-				return err
-			}
-			system.BLEU = new(float64)
-			if *system.BLEU, err = a.BLEU(ctx, s.Direction, dev, agent.OptionsFrom(e.settings)); err != nil {
-				return err
-			}
-		}
-		if s.Systems = append(s.Systems, system); s.Final.BLEU == nil || *system.BLEU > *s.Final.BLEU {
+		system := System{Name: input.Labels["name"], Stage: input.Labels["system"], Score: input.Stage, BLEU: score.Scores.BLEU}
+		s.DevRows, s.CopyBLEU, s.Systems = score.Copy.Lines, score.Copy.BLEU, append(s.Systems, system)
+		if system.BLEU == nil && system.Name != MATSystem || system.BLEU != nil && (s.Final.BLEU == nil || *system.BLEU > *s.Final.BLEU) {
 			s.Final = system
 		}
 	}
 	return run.WriteJSON(filepath.Join(e.folder, selectionFile), s)
 }
 
-// Selections reads each task's latest selection from a finished run.
-func Selections(r *run.Run) ([]Selection, error) {
-	selections := make([]Selection, len(r.Tasks))
+// Selections reads each task's latest finished selection. The tasks of an unfinished add are left out, so that
+// the run stays usable meanwhile.
+func Selections(r *run.Run) (selections []Selection, err error) {
+	latest := map[corpus.Direction]string{}
 	for _, stage := range r.Stages {
-		if stage.Kind != selectKind {
+		if stage.Kind == selectKind && r.Store().Has(stage.ID) {
+			latest[directionOf(stage.Labels)] = stage.ID
+		}
+	}
+	for i, task := range r.AllTasks() {
+		var s Selection
+		if latest[task] == "" && i < len(r.Tasks) {
+			return nil, fault.Inputf("%s has not finished training: run its train command again to go on", r.Folder)
+		} else if latest[task] == "" {
 			continue
 		}
-		if !r.Store().Has(stage.ID) {
-			return nil, fault.Inputf("%s has not finished training: run its train command again to go on", r.Folder)
-		}
-		task := slices.Index(r.Tasks, directionOf(stage.Labels))
-		if err := run.ReadJSON(r.Store().Path(stage.ID, selectionFile), &selections[task]); err != nil {
+		if err := run.ReadJSON(r.Store().Path(latest[task], selectionFile), &s); err != nil {
 			return nil, err
 		}
+		selections = append(selections, s)
 	}
 	return selections, nil
 }

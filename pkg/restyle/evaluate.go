@@ -13,15 +13,16 @@ import (
 
 // The systems that every evaluation has.
 const (
-	Copy  = "copy"  // the input, unchanged
-	Final = "final" // what Transfer uses
+	Copy  = "copy"               // the input, unchanged
+	Final = pipeline.FinalSystem // what Transfer uses
 )
 
 // Evaluation says what to score runs on.
 type Evaluation struct {
-	Split  corpus.Split // dev or test
-	Data   []string     // if set, corpora to use in place of the runs' own sets
-	Metric metric.Options
+	Split   corpus.Split // dev or test
+	Data    []string     // if set, corpora to use in place of the runs' own sets
+	Systems []string     // if set, the only systems to score beside Copy and Final
+	Metric  metric.Options
 }
 
 // Result is one system's scores on one task.
@@ -31,6 +32,11 @@ type Result struct {
 	System string `json:"system"`
 	metric.Scores
 	LeftOut int `json:"left_out"` // rows of Evaluation.Data that a run had trained on
+
+	// For Compare: which of the runs, on which set, and each line's counts.
+	order  int
+	set    corpus.Direction
+	counts []metric.BLEUCounts
 }
 
 // testSet is the rows that every run which has the task is scored on.
@@ -48,6 +54,11 @@ func Evaluate(ctx context.Context, runs []*Run, e Evaluation) (results []Result,
 	if err := e.Metric.Check(); err != nil {
 		return nil, err
 	}
+	for _, name := range e.Systems {
+		if names := append([]string{Copy, Final}, pipeline.SystemNames...); !slices.Contains(names, name) {
+			return nil, fault.Inputf("unknown system %q: did you mean %s?", name, fault.Nearest(name, names))
+		}
+	}
 	findSets := e.ownSets
 	if len(e.Data) > 0 {
 		findSets = e.otherSets
@@ -56,40 +67,55 @@ func Evaluate(ctx context.Context, runs []*Run, e Evaluation) (results []Result,
 	if err != nil {
 		return nil, err
 	}
-	for _, r := range runs {
+	for order, r := range runs {
 		before := len(results)
 		for _, set := range sets {
-			task, err := corpus.Resolve(r.run.Tasks, set.From, set.To)
+			task, err := corpus.Resolve(r.Tasks(), set.From, set.To)
 			if err != nil || len(e.Data) == 0 && task != set.Direction {
 				continue // another run's task
 			}
-			scored, err := r.evaluate(ctx, task, set, e.Metric)
+			scored, err := r.evaluate(ctx, task, set, e)
 			if err != nil {
 				return nil, err
 			}
-			results = append(results, scored...)
+			for _, result := range scored {
+				result.order = order
+				results = append(results, result)
+			}
 		}
 		if len(results) == before {
-			return nil, fault.Inputf("there is no %s set for any task of %s, such as %s: name one with --data", e.Split, r.run.Folder, r.run.Tasks[0])
+			return nil, fault.Inputf("there is no %s set for any task of %s, such as %s: name one with --data", e.Split, r.run.Folder, r.Tasks()[0])
 		}
 	}
 	return results, nil
 }
 
-func (r *Run) evaluate(ctx context.Context, task corpus.Direction, set testSet, options metric.Options) ([]Result, error) {
+func (r *Run) evaluate(ctx context.Context, task corpus.Direction, set testSet, e Evaluation) ([]Result, error) {
 	sources, references, selection := corpus.Sources(set.rows), corpus.References(set.rows), r.selection(task)
 	score := func(system string, outputs []string) Result {
-		return Result{r.run.Folder, task, system, metric.Score(outputs, sources, references, options), set.leftOut}
+		result := Result{Run: r.run.Folder, Direction: task, System: system, LeftOut: set.leftOut, set: set.Direction}
+		if result.Scores = metric.Score(outputs, sources, references, e.Metric); references != nil {
+			result.counts = slices.Collect(metric.CountBLEU(outputs, references, e.Metric))
+		}
+		return result
 	}
 	results := []Result{score(Copy, sources)}
 	var final Result
 	for _, system := range selection.Systems {
+		isFinal, wanted := system.Stage == selection.Final.Stage, len(e.Systems) == 0 || slices.Contains(e.Systems, system.Name)
+		if !isFinal && !wanted {
+			continue
+		}
 		rewrites, err := r.rewriteWith(ctx, system, task, sources, r.Options())
 		if err != nil {
 			return nil, err
 		}
-		if results = append(results, score(system.Name, agent.Best(rewrites))); system.Stage == selection.Final.Stage {
-			final = results[len(results)-1]
+		result := score(system.Name, agent.Best(rewrites))
+		if wanted {
+			results = append(results, result)
+		}
+		if isFinal {
+			final = result
 		}
 	}
 	final.System = Final
@@ -100,7 +126,7 @@ func (r *Run) evaluate(ctx context.Context, task corpus.Direction, set testSet, 
 func (e Evaluation) ownSets(runs []*Run) (sets []testSet, err error) {
 	owners := map[corpus.Direction]string{}
 	for _, r := range runs {
-		for _, task := range r.run.Tasks {
+		for _, task := range r.Tasks() {
 			rows, err := pipeline.Rows(r.run, task, e.Split)
 			known := slices.IndexFunc(sets, func(set testSet) bool { return set.Direction == task })
 			switch {
@@ -136,7 +162,9 @@ func (e Evaluation) otherSets(runs []*Run) (sets []testSet, err error) {
 		if len(all) == 0 {
 			all = task.Rows[corpus.Train]
 		}
-		rows := slices.DeleteFunc(all, func(row corpus.Row) bool { return trained[corpus.FingerprintOf(row.Source)] })
+		rows := slices.DeleteFunc(all, func(row corpus.Row) bool {
+			return slices.ContainsFunc(row.Sides(), func(side corpus.Fingerprint) bool { return trained[side] })
+		})
 		if len(rows) > 0 {
 			sets = append(sets, testSet{task.Direction, rows, len(all) - len(rows)})
 		} else if len(all) > 0 {
@@ -146,24 +174,23 @@ func (e Evaluation) otherSets(runs []*Run) (sets []testSet, err error) {
 	return sets, nil
 }
 
-// trainedTexts is both sides of every pair that any of the runs trained on.
+// trainedTexts is every text, paired or not, that any of the runs trained on.
 func trainedTexts(runs []*Run) (map[corpus.Fingerprint]bool, error) {
 	trained := map[corpus.Fingerprint]bool{}
 	for _, r := range runs {
-		for _, task := range r.run.Tasks {
-			rows, err := pipeline.Rows(r.run, task, corpus.Train)
-			if err != nil {
-				return nil, err
-			}
-			for _, row := range rows {
-				trained[corpus.FingerprintOf(row.Source)], trained[corpus.FingerprintOf(row.References[0])] = true, true
-			}
+		texts, err := pipeline.TrainedTexts(r.run)
+		if err != nil {
+			return nil, err
+		}
+		for _, text := range texts {
+			trained[corpus.FingerprintOf(text)] = true
 		}
 	}
 	return trained, nil
 }
 
-// Means averages each system of each run over its tasks. A score that one task lacks is nil.
+// Means averages each system of each run over its tasks. A score that one task lacks is nil, and a system that
+// one lacks has no mean.
 func Means(results []Result) (means []Result) {
 	for _, first := range results {
 		same := func(r Result) bool { return r.Run == first.Run && r.System == first.System }
@@ -171,12 +198,18 @@ func Means(results []Result) (means []Result) {
 			continue
 		}
 		var tasks []metric.Scores
+		all := 0
 		for _, r := range results {
 			if same(r) {
 				tasks = append(tasks, r.Scores)
 			}
+			if r.Run == first.Run && r.System == Final {
+				all++
+			}
 		}
-		means = append(means, Result{Run: first.Run, System: first.System, Scores: metric.Mean(tasks)})
+		if len(tasks) >= all {
+			means = append(means, Result{Run: first.Run, System: first.System, Scores: metric.Mean(tasks)})
+		}
 	}
 	return means
 }

@@ -1,9 +1,9 @@
 package restyle
 
 import (
+	"cmp"
 	"context"
 	"slices"
-	"strings"
 	"unicode/utf8"
 
 	"restyle/libtorch"
@@ -21,8 +21,9 @@ type Run struct {
 	run        *run.Run
 	settings   config.Settings
 	selections []pipeline.Selection
+	system     string // empty for final
 	worker     *libtorch.Worker
-	agents     map[string]*agent.Agent // by stage; touched only on the worker
+	loader     *pipeline.Loader // touched only on the worker
 }
 
 // Open opens a run. RESTYLE_* variables, then each KEY=VALUE, may choose the device, the threads and the
@@ -32,15 +33,12 @@ func Open(folder string, assignments ...string) (*Run, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &Run{run: opened, agents: map[string]*agent.Agent{}}
+	r := &Run{run: opened}
 	if r.settings, err = opened.Settings.Override(assignments); err != nil {
 		return nil, err
 	}
-	for _, assignment := range assignments {
-		key, _, _ := strings.Cut(assignment, "=")
-		if _, fixed := opened.Settings.Shaping("precision", "data", "model", "base", "agents", "train")[key]; fixed {
-			return nil, fault.Inputf("%s applies to training only", key)
-		}
+	if key := r.settings.FirstShaping(assignments, "seed", "decode"); key != "" {
+		return nil, fault.Inputf("%s applies to training only", key)
 	}
 	if r.selections, err = pipeline.Selections(opened); err != nil {
 		return nil, err
@@ -52,14 +50,28 @@ func Open(folder string, assignments ...string) (*Run, error) {
 	if r.worker, err = libtorch.NewWorker(choice.Device, choice.Threads); err != nil {
 		return nil, err
 	}
+	r.loader = pipeline.NewLoader(r.worker, opened.Store())
 	return r, nil
+}
+
+// Using is the same run with another of its systems, such as "base", in place of each task's final one.
+// The two share their models, and closing one closes both.
+func (r *Run) Using(system string) *Run {
+	view := *r
+	view.system = system
+	return &view
 }
 
 // Close frees the models.
 func (r *Run) Close() { r.worker.Close() }
 
 // Tasks lists the directions in which the run rewrites.
-func (r *Run) Tasks() []corpus.Direction { return slices.Clone(r.run.Tasks) }
+func (r *Run) Tasks() (tasks []corpus.Direction) {
+	for _, s := range r.selections {
+		tasks = append(tasks, s.Direction)
+	}
+	return tasks
+}
 
 // Options are the run's own decoding options, to pass on as they are or to change.
 func (r *Run) Options() agent.Options { return agent.OptionsFrom(r.settings) }
@@ -73,18 +85,22 @@ func (r *Run) Transfer(ctx context.Context, from, to string, texts []string) ([]
 
 // Rewrite is Transfer with options for this call. Each text gets up to NBest rewrites, best first.
 func (r *Run) Rewrite(ctx context.Context, from, to string, texts []string, options agent.Options) ([][]agent.Rewrite, error) {
-	task, err := corpus.Resolve(r.run.Tasks, from, to)
+	task, err := corpus.Resolve(r.Tasks(), from, to)
 	if err != nil {
 		return nil, err
 	}
 	if i := slices.IndexFunc(texts, func(text string) bool { return !utf8.ValidString(text) }); i >= 0 {
 		return nil, fault.Inputf("text %d is not valid UTF-8", i+1)
 	}
-	return r.rewriteWith(ctx, r.selection(task).Final, task, texts, options)
+	system, err := r.selection(task).Named(cmp.Or(r.system, Final))
+	if err != nil {
+		return nil, err
+	}
+	return r.rewriteWith(ctx, system, task, texts, options)
 }
 
 func (r *Run) selection(task corpus.Direction) pipeline.Selection {
-	return r.selections[slices.Index(r.run.Tasks, task)]
+	return r.selections[slices.Index(r.Tasks(), task)]
 }
 
 func (r *Run) rewriteWith(ctx context.Context, system pipeline.System, task corpus.Direction, texts []string, options agent.Options) (rewrites [][]agent.Rewrite, err error) {
@@ -92,15 +108,10 @@ func (r *Run) rewriteWith(ctx context.Context, system pipeline.System, task corp
 		return nil, err
 	}
 	err = r.worker.Do(func() error {
-		a, loaded := r.agents[system.Stage]
-		if !loaded {
-			if a, err = agent.Load(r.worker, r.run.Store().Path(system.Stage)); err != nil {
-				return err
-			}
-			a.Model.Params().Freeze() // for good
-			r.agents[system.Stage] = a
+		rewriter, err := r.loader.Load(system.Stage)
+		if err == nil {
+			rewrites, err = rewriter.Rewrite(ctx, task, texts, options)
 		}
-		rewrites, err = a.Rewrite(ctx, task, texts, options)
 		return err
 	})
 	return rewrites, err

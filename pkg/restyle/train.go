@@ -16,6 +16,7 @@ import (
 	"restyle/pkg/corpus"
 	"restyle/pkg/fault"
 	"restyle/pkg/pipeline"
+	"restyle/pkg/report"
 	"restyle/pkg/run"
 	"restyle/pkg/train"
 )
@@ -31,48 +32,78 @@ type Training struct {
 
 	// These may be nil.
 	Log     *zap.Logger
-	Found   func(*corpus.Corpus) // called before any training
-	Observe func(stage string, event train.Event)
+	Found   func(*corpus.Corpus)                  // called before any training
+	Observe func(stage string, event train.Event) // never called twice at once
 }
 
 // Train trains a run, and reports how each task did on dev. When ctx ends, it saves and returns ctx's cause.
 func Train(ctx context.Context, t Training) (selections []pipeline.Selection, err error) {
-	if t.Log == nil {
-		t.Log = zap.NewNop()
-	}
-	if err := t.Settings.Check(); err != nil {
+	if err := t.check(); err != nil {
 		return nil, err
 	}
-	if _, err := compute.Choose(t.Settings); err != nil {
-		return nil, err
-	}
-	c, err := corpus.Load(t.Data, t.Settings.Data)
+	c, err := corpus.Read(t.Data, t.Settings.Data)
 	if err != nil {
 		return nil, err
 	}
-	tasks, err := trainableTasks(c)
+	tasks, err := prepare(c, t.Settings, nil)
 	if err != nil {
 		return nil, err
 	}
 	data := pipeline.NewData(c)
-	r, err := run.Acquire(t.Folder, t.Settings, run.Manifest{Program: Version, Libtorch: libtorch.Library().Version, Tasks: tasks, Data: data.Parts})
+	wanted := run.Manifest{Program: Version, Libtorch: libtorch.Library().Version, Cohort: run.Cohort{Tasks: tasks, Data: data.Parts}}
+	r, err := run.Acquire(t.Folder, t.Settings, wanted)
 	if err != nil {
 		return nil, err
 	}
 	defer func() { err = errors.Join(err, r.Release()) }()
+	t.announce(c)
+	if err := r.Append([]run.Stage{data.Stage}); err != nil {
+		return nil, err
+	}
+	if err := data.Store(ctx, r.Store()); err != nil {
+		return nil, err
+	}
+	return t.finish(ctx, r)
+}
+
+func (t *Training) check() error {
+	if t.Log == nil {
+		t.Log = zap.NewNop()
+	}
+	if err := t.Settings.Check(); err != nil {
+		return err
+	}
+	_, err := compute.Choose(t.Settings)
+	return err
+}
+
+// prepare splits a corpus that is to join earlier tasks, and lists its tasks that can be trained.
+func prepare(c *corpus.Corpus, s config.Settings, earlier []*corpus.Task) ([]corpus.Direction, error) {
+	if s.Data.Reserve < 0 && !pipeline.Reserves(s, c, corpus.Paired(c.Tasks), corpus.Directions(earlier)) {
+		s.Data.Reserve = 0
+	}
+	c.Prepare(s.Data, earlier)
+	return trainableTasks(c)
+}
+
+func (t Training) announce(c *corpus.Corpus) {
 	if t.Found != nil {
 		t.Found(c)
 	}
 	for _, note := range c.Notes {
 		t.Log.Warn(note)
 	}
-	if err := r.Append(pipeline.Plan(r, data)); err != nil {
+}
+
+// finish runs the stages that are left, and writes the report.
+func (t Training) finish(ctx context.Context, r *run.Run) ([]pipeline.Selection, error) {
+	if err := pipeline.Execute(ctx, r, pipeline.Environment{Settings: t.Settings, Log: t.Log, Observe: t.Observe}); err != nil {
 		return nil, err
 	}
-	if err := pipeline.Execute(ctx, r, data, pipeline.Environment{Settings: t.Settings, Log: t.Log, Observe: t.Observe}); err != nil {
+	selections, err := pipeline.Selections(r)
+	if err != nil {
 		return nil, err
 	}
-	selections, err = pipeline.Selections(r)
 	for _, s := range selections {
 		if task := zap.Stringer("task", s.Direction); s.NoBetterThanCopying() {
 			t.Log.Warn("the model does not beat copying the input on dev: it needs more or cleaner pairs, or more steps", task)
@@ -80,16 +111,14 @@ func Train(ctx context.Context, t Training) (selections []pipeline.Selection, er
 			t.Log.Warn("dev has no references, so it is not known whether the model beats copying the input", task)
 		}
 	}
-	return selections, err
+	return selections, report.Write(r)
 }
 
 // trainableTasks lists the tasks that have pairs, and notes the others.
-func trainableTasks(c *corpus.Corpus) (tasks []corpus.Direction, err error) {
-	dropped := slices.Clone(c.Notes)
+func trainableTasks(c *corpus.Corpus) ([]corpus.Direction, error) {
+	tasks, dropped := corpus.Paired(c.Tasks), slices.Clone(c.Notes)
 	for _, task := range c.Tasks {
-		if len(task.Rows[corpus.Train]) > 0 {
-			tasks = append(tasks, task.Direction)
-		} else {
+		if len(task.Rows[corpus.Train]) == 0 {
 			c.Notes = append(c.Notes, task.String()+" is left out: it has no training pairs")
 		}
 	}

@@ -2,15 +2,11 @@
 package run
 
 import (
-	"crypto/rand"
 	"errors"
-	"fmt"
 	"io/fs"
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/gofrs/flock"
 
@@ -30,14 +26,32 @@ const (
 
 // Manifest says what a run is made of.
 type Manifest struct {
-	Format   int                `json:"format"`
-	ID       string             `json:"id"` // random
-	Program  string             `json:"program"`
-	Libtorch string             `json:"libtorch"`
+	Format    int      `json:"format"`
+	ID        string   `json:"id"` // random
+	Program   string   `json:"program"`
+	Libtorch  string   `json:"libtorch"`
+	Cohort             // what train was given
+	Additions []Cohort `json:"additions,omitempty"` // what each add was given
+	Stages    []Stage  `json:"stages"`              // parents first; only ever appended to
+}
+
+// Cohort is the tasks that joined a run together.
+type Cohort struct {
 	Settings map[string]any     `json:"settings"` // those that shape the result, the seed among them
 	Tasks    []corpus.Direction `json:"tasks"`
-	Data     map[string]Input   `json:"data"`   // by part, such as "legal-to-plain/train"
-	Stages   []Stage            `json:"stages"` // parents first; only ever appended to
+	Data     map[string]Input   `json:"data"`              // by part, such as "legal-to-plain/train"
+	Request  string             `json:"request,omitempty"` // of an addition: the digest of its data as read
+}
+
+// Cohorts lists the first cohort, then the additions.
+func (m Manifest) Cohorts() []Cohort { return append([]Cohort{m.Cohort}, m.Additions...) }
+
+// AllTasks lists the tasks of every cohort.
+func (m Manifest) AllTasks() (tasks []corpus.Direction) {
+	for _, cohort := range m.Cohorts() {
+		tasks = append(tasks, cohort.Tasks...)
+	}
+	return tasks
 }
 
 // Run is a run folder.
@@ -73,87 +87,6 @@ func Open(folder string) (*Run, error) {
 	return r, err
 }
 
-// Acquire opens a run for training, under its lock, or starts one from a manifest with no stages yet.
-// An existing run must have the same data and settings.
-func Acquire(folder string, settings config.Settings, wanted Manifest) (*Run, error) {
-	if _, err := holdsRun(folder); err != nil { // before the lock, which would litter a folder that is not ours
-		return nil, err
-	}
-	if err := os.MkdirAll(folder, 0o777); err != nil {
-		return nil, fault.Inputf("cannot make the run's folder: %w", err)
-	}
-	lock := flock.New(filepath.Join(folder, lockFile), flock.SetPermissions(0o666))
-	if locked, err := lock.TryLock(); err != nil {
-		return nil, fault.Inputf("cannot lock the run: %w", err)
-	} else if !locked {
-		return nil, fault.Inputf("%s is in use by another restyle train: wait for it, or choose another folder with -o", folder)
-	}
-	r, err := openOrStart(folder, settings, wanted)
-	if err != nil {
-		return nil, errors.Join(err, lock.Close())
-	}
-	r.lock = lock
-	return r, nil
-}
-
-// holdsRun tells a run from a folder that is absent or empty, and refuses anything else.
-func holdsRun(folder string) (bool, error) {
-	entries, err := os.ReadDir(folder)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return false, fault.Inputf("cannot use %s as a run's folder: %w", folder, err)
-	}
-	if slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() == manifestFile }) {
-		_, err := Open(folder)
-		return true, err
-	}
-	for _, entry := range entries {
-		if name := entry.Name(); !strings.HasPrefix(name, ".") && name != "lost+found" {
-			return false, fault.Inputf("%s is not a run, and already holds %s: choose a new or empty folder with -o", folder, name)
-		}
-	}
-	return false, nil
-}
-
-func openOrStart(folder string, settings config.Settings, wanted Manifest) (*Run, error) {
-	exists, err := holdsRun(folder)
-	if err != nil {
-		return nil, err
-	}
-	if !exists {
-		wanted.Format, wanted.ID, wanted.Settings = Format, rand.Text(), settings.Shaping()
-		return &Run{Manifest: wanted, Folder: folder, Settings: settings}, nil
-	}
-	r, err := Open(folder)
-	if err != nil {
-		return nil, err
-	}
-	if changes := append(settings.Changes(r.Settings), dataChanges(r.Data, wanted.Data)...); len(changes) > 0 {
-		const shown = 4
-		if len(changes) > shown {
-			changes = append(changes[:shown], fmt.Sprintf("and %d more", len(changes)-shown))
-		}
-		return nil, fault.Inputf("%s was started differently (%s): repeat its command, or choose another folder with -o",
-			folder, strings.Join(changes, "; "))
-	}
-	return r, nil
-}
-
-func dataChanges(before, now map[string]Input) (changes []string) {
-	all := maps.Clone(before)
-	maps.Copy(all, now)
-	for _, part := range slices.Sorted(maps.Keys(all)) {
-		switch was, is := before[part].Digest, now[part].Digest; {
-		case was == "":
-			changes = append(changes, "the data "+part+" is new")
-		case is == "":
-			changes = append(changes, "the data "+part+" is gone")
-		case was != is:
-			changes = append(changes, "the data "+part+" differs")
-		}
-	}
-	return changes
-}
-
 // Append records the stages that the manifest lacks. The run must have been acquired.
 func (r *Run) Append(stages []Stage) error {
 	known := len(r.Stages)
@@ -186,6 +119,3 @@ func (r *Run) Stage(id string) (Stage, bool) {
 	}
 	return Stage{}, false
 }
-
-// Release gives up the lock that Acquire took.
-func (r *Run) Release() error { return r.lock.Close() }

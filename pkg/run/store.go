@@ -22,6 +22,12 @@ func (s Store) Path(id string, file ...string) string {
 	return filepath.Join(append([]string{string(s), id}, file...)...)
 }
 
+// Stage reads a finished stage's description.
+func (s Store) Stage(id string) (stage Stage, err error) {
+	err = ReadJSON(s.Path(id, stageFile), &stage)
+	return stage, err
+}
+
 // Has reports whether the stage is finished.
 func (s Store) Has(id string) bool {
 	_, err := os.Stat(s.Path(id))

@@ -2,6 +2,7 @@ package text
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -136,4 +137,13 @@ func wordLength(s string) int {
 		last = r
 	}
 	return len(s)
+}
+
+// TokenizeAll tokenises lines that are to be kept, so it leaves no room to spare.
+func TokenizeAll(lines []string) [][]Token {
+	sentences := make([][]Token, len(lines))
+	for i, line := range lines {
+		sentences[i] = slices.Clone(Tokenize(line))
+	}
+	return sentences
 }

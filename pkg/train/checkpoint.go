@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
-	"os"
 	"path/filepath"
 
 	"restyle/pkg/nn"
@@ -69,37 +68,3 @@ func (l *loop[B]) restore() error {
 	l.events, err = openEventLog(filepath.Join(l.Folder, EventsFile), l.state.EventBytes)
 	return err
 }
-
-// eventLog appends JSON lines, and keeps its first error.
-type eventLog struct {
-	file *os.File
-	size int64
-	err  error
-}
-
-// openEventLog drops the events past size, whose steps are about to be repeated.
-func openEventLog(path string, size int64) (*eventLog, error) {
-	file, err := os.OpenFile(path, os.O_CREATE|os.O_WRONLY|os.O_APPEND, 0o666)
-	if err != nil {
-		return nil, err
-	}
-	log := &eventLog{file: file}
-	if info, err := file.Stat(); err == nil {
-		log.size = min(size, info.Size())
-	}
-	log.err = file.Truncate(log.size)
-	return log, nil
-}
-
-func (e *eventLog) write(event Event) {
-	if e.err != nil {
-		return
-	}
-	var line []byte
-	if line, e.err = json.Marshal(event); e.err == nil {
-		_, e.err = e.file.Write(append(line, '\n'))
-		e.size += int64(len(line) + 1)
-	}
-}
-
-func (e *eventLog) close() { _ = e.file.Close() } // each write has reported its own error

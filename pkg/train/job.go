@@ -23,7 +23,7 @@ type Group struct {
 
 // Loss is what a batch costs.
 type Loss struct {
-	// Sums holds a scalar for each group. An undefined one leaves its group alone.
+	// Sums holds a scalar for each group. An undefined or missing one leaves its group alone.
 	Sums []Tensor
 	// Gradients, if set for a group, stand for the derivatives of its sum.
 	Gradients [][]Tensor
@@ -96,4 +96,12 @@ type Event struct {
 	Tensors int                `json:"live_tensors,omitempty"`
 	Score   *float64           `json:"score,omitempty"`
 	Stop    Stop               `json:"stop,omitempty"`
+}
+
+// TotalLoss adds up the groups' losses.
+func (e Event) TotalLoss() (total float64) {
+	for _, loss := range e.Loss {
+		total += loss
+	}
+	return total
 }

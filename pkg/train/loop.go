@@ -114,14 +114,14 @@ func (l *loop[B]) step(nextBatch func() B) {
 
 func (l *loop[B]) addGradients(loss Loss) {
 	for i, g := range l.groups {
-		if !loss.Sums[i].Defined() {
+		if i >= len(loss.Sums) || !loss.Sums[i].Defined() {
 			continue
 		}
 		var gradients []Tensor
 		switch {
 		case i < len(loss.Gradients) && loss.Gradients[i] != nil:
 			gradients = loss.Gradients[i]
-		case i < len(l.groups)-1:
+		case i < len(loss.Sums)-1:
 			gradients = libtorch.Grad(loss.Sums[i], nn.Values(g.Params), libtorch.KeepGraph)
 		default:
 			gradients = libtorch.Grad(loss.Sums[i], nn.Values(g.Params), libtorch.FreeGraph)

@@ -72,9 +72,15 @@ func Plan(s config.Train, lengths []int, seed uint64) (config.Train, *Batches) {
 
 func clamp(x, least, most float64) float64 { return min(max(x, least), most) }
 
+// Stretch multiplies the length of a planned schedule.
+func Stretch(s config.Train, factor float64) config.Train {
+	scale := func(n int) int { return int(math.Ceil(float64(n) * factor)) }
+	s.Steps, s.ValidateEvery = scale(s.Steps), scale(s.ValidateEvery)
+	return s
+}
+
 // Shorten scales planned settings down for fine-tuning: a share of the steps, at that share of the rate.
 func Shorten(s config.Train, share float64) config.Train {
-	scale := func(n int) int { return int(math.Ceil(float64(n) * share)) }
-	s.Steps, s.ValidateEvery, s.LearningRate = scale(s.Steps), scale(s.ValidateEvery), s.LearningRate*share
-	return s
+	s.LearningRate *= share
+	return Stretch(s, share)
 }

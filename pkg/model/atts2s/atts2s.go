@@ -18,7 +18,8 @@ type Tensor = libtorch.Tensor
 type Vocabulary struct {
 	Source *text.Vocabulary[text.Token] `json:"source"`
 	Target *text.Vocabulary[text.Token] `json:"target"`
-	// Styles is empty for one target style. With more, the style's vector is added to each source word.
+	// Styles each have an output layer, as in MulT, or else a vector that is added to each source word.
+	// A lone style needs neither.
 	Styles *text.Vocabulary[string] `json:"styles"`
 }
 
@@ -35,7 +36,7 @@ func NewVocabulary(pairs []model.Pair, settings config.Model) *Vocabulary {
 			target.Add(token)
 		}
 	}
-	if styles.Len() == 1 {
+	if styles.Len() == 1 && settings.Outputs != "separate" {
 		styles = text.NewVocabulary[string]()
 	}
 	return &Vocabulary{model.NewTokenVocabulary(&source, 1, settings.Vocabulary), model.NewTokenVocabulary(&target, 1, settings.Vocabulary), styles}
@@ -43,13 +44,14 @@ func NewVocabulary(pairs []model.Pair, settings config.Model) *Vocabulary {
 
 // Model implements model.Model.
 type Model struct {
-	vocabulary               *Vocabulary
-	params                   *nn.Params
-	source, target, style    nn.Embedding
-	encoder                  nn.BiLSTM
-	decoder                  nn.LSTM
-	bridge, key, mix, output nn.Linear
-	drop                     nn.Dropout
+	vocabulary            *Vocabulary
+	params                *nn.Params
+	source, target, style nn.Embedding
+	encoder               nn.BiLSTM
+	decoder               nn.LSTM
+	bridge, key, mix      nn.Linear
+	outputs               []nn.Linear // one, or one for each style
+	drop                  nn.Dropout
 }
 
 // New makes a model with random weights.
@@ -66,7 +68,16 @@ func New(w *libtorch.Worker, settings config.Model, v *Vocabulary) *Model {
 		decoder: nn.NewLSTM(p.Sub("decoder"), 2*width, width, settings.Layers, drop),
 		key:     nn.NewProjection(p.Sub("key"), width, width),
 		mix:     nn.NewLinear(p.Sub("mix"), 2*width, width),
-		output:  nn.NewProjection(p.Sub("output"), width, v.Target.Len()),
+	}
+	outputs := []nn.Path{p.Sub("output")}
+	if settings.Outputs == "separate" {
+		outputs = nil
+		for _, style := range v.Styles.Entries() {
+			outputs = append(outputs, p.Sub("output").Sub(style))
+		}
+	}
+	for _, path := range outputs {
+		m.outputs = append(m.outputs, nn.NewProjection(path, width, v.Target.Len()))
 	}
 	// At PyTorch's scale the source fades through the layers, and attention takes thousands of steps to catch on.
 	const gain = 2.0
@@ -75,8 +86,10 @@ func New(w *libtorch.Worker, settings config.Model, v *Vocabulary) *Model {
 			w.NoGrad(func() { param.Tensor().Assign(param.Tensor().Scale(gain)) })
 		}
 	}
-	m.output.Weight.RowNames = m.target.Weight.RowNames
-	if v.Styles.Len() > 0 {
+	for _, output := range m.outputs {
+		output.Weight.RowNames = m.target.Weight.RowNames
+	}
+	if v.Styles.Len() > 0 && settings.Outputs != "separate" {
 		m.style = nn.NewNamedEmbedding(p.Sub("style"), v.Styles.Entries(), width, deviation)
 	}
 	return m
@@ -84,6 +97,12 @@ func New(w *libtorch.Worker, settings config.Model, v *Vocabulary) *Model {
 
 // Params implements model.Model.
 func (m *Model) Params() *nn.Params { return m.params }
+
+// Output implements model.Model.
+func (m *Model) Output() *text.Vocabulary[text.Token] { return m.vocabulary.Target }
+
+// Encoder implements model.Model.
+func (m *Model) Encoder() []*nn.Param { return m.params.Under("source", "encoder", "bridge") }
 
 // Copies implements model.Model.
 func (m *Model) Copies() bool { return false }
@@ -121,6 +140,31 @@ func (m *Model) step(token Tensor, carry []Tensor, sentences int, attend func(Te
 	return append(state, m.mix.Forward(m.drop.Forward(libtorch.Cat(1, h, context))).Tanh())
 }
 
+// logits maps h̃ [rows, width] to [rows, vocabulary], through the output layer of each row's style.
+func (m *Model) logits(attentional Tensor, styleOf func(row int) int) Tensor {
+	if len(m.outputs) == 1 {
+		return m.outputs[0].Forward(attentional)
+	}
+	w, rows := m.params.Worker(), make([][]int, len(m.outputs))
+	for row := range attentional.Size(0) {
+		rows[styleOf(row)] = append(rows[styleOf(row)], row)
+	}
+	var parts []Tensor
+	places, placed := make([]int, attentional.Size(0)), 0
+	for style, own := range rows {
+		if len(own) > 0 {
+			parts = append(parts, m.outputs[style].Forward(attentional.Rows(w.Ints(own))))
+		}
+		for _, row := range own {
+			places[row], placed = placed, placed+1
+		}
+	}
+	if len(parts) == 1 {
+		return parts[0]
+	}
+	return libtorch.Cat(0, parts...).Rows(w.Ints(places))
+}
+
 // LogLikelihoods implements model.Batch.
 func (b *batch) LogLikelihoods() Tensor {
 	m, w := b.model, b.model.params.Worker()
@@ -132,14 +176,15 @@ func (b *batch) LogLikelihoods() Tensor {
 		attentional[t] = carry[len(carry)-1]
 	})
 	// Only real positions reach the output layer.
-	logits := m.output.Forward(libtorch.Cat(0, attentional...).Rows(w.Ints(b.positions)))
+	logits := m.logits(libtorch.Cat(0, attentional...).Rows(w.Ints(b.positions)), func(row int) int { return b.styles[b.owners[row]] })
 	words := nn.LogProbability(logits, w.Ints(b.written))
 	return w.Zeros(words.DType(), b.size).ScatterAdd(0, w.Ints(b.owners), words)
 }
 
 // Start implements model.Model.
 func (m *Model) Start(inputs []model.Input, _ float64) (search.State, []text.Lexicon) {
-	memory, carry := m.encode(m.layOut(model.Unpaired(inputs), model.Layout{}))
+	b := m.layOut(model.Unpaired(inputs), model.Layout{})
+	memory, carry := m.encode(b)
 	lexicons := make([]text.Lexicon, len(inputs))
 	for i := range lexicons {
 		lexicons[i] = text.NewLexicon(m.vocabulary.Target)
@@ -147,7 +192,8 @@ func (m *Model) Start(inputs []model.Input, _ float64) (search.State, []text.Lex
 	type frame = search.Frame[struct{}]
 	advance := func(f frame, tokens []int) (Tensor, []Tensor, []struct{}) {
 		carry := m.step(m.target.Forward(m.params.Worker().Ints(tokens)), f.Carry, len(f.Sentences), attention(f.Memory, 1))
-		return m.output.Forward(carry[len(carry)-1]).LogSoftmax(), carry, f.Notes
+		styleOf := func(row int) int { return b.styles[f.Sentences[row/f.Width()]] }
+		return m.logits(carry[len(carry)-1], styleOf).LogSoftmax(), carry, f.Notes
 	}
 	return search.NewRecurrent(frame{Memory: memory, Carry: carry, Notes: make([]struct{}, len(inputs))}, advance), lexicons
 }

@@ -89,6 +89,12 @@ func newBiased(p nn.Path, in int, parts ...[]float32) nn.Linear {
 // Params implements model.Model.
 func (m *Model) Params() *nn.Params { return m.params }
 
+// Output implements model.Model.
+func (m *Model) Output() *text.Vocabulary[text.Token] { return m.vocabulary.Output }
+
+// Encoder implements model.Model. The embeddings are the decoder's too.
+func (m *Model) Encoder() []*nn.Param { return m.params.Under("encoder", "encoder_norm") }
+
 // Copies implements model.Model.
 func (m *Model) Copies() bool { return true }
 

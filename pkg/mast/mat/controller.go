@@ -1,0 +1,114 @@
+package mat
+
+import (
+	"math"
+	"path/filepath"
+
+	"restyle/libtorch"
+	"restyle/pkg/agent"
+	"restyle/pkg/config"
+	"restyle/pkg/model"
+	"restyle/pkg/nn"
+	"restyle/pkg/run"
+	"restyle/pkg/search"
+	"restyle/pkg/text"
+)
+
+// Tensor is short for libtorch's.
+type Tensor = libtorch.Tensor
+
+const descriptionFile = "controller.json"
+
+// Controller weighs a mixture's members at each word. A bidirectional LSTM reads the source, and an attentional
+// LSTM the words written so far.
+type Controller struct {
+	description
+	params      *nn.Params
+	word        nn.Embedding
+	encoder     nn.BiLSTM
+	decoder     nn.LSTM
+	mix, output nn.Linear
+	drop        nn.Dropout
+}
+
+type description struct {
+	Settings   config.Network               `json:"network"`
+	Members    int                          `json:"members"`
+	Vocabulary *text.Vocabulary[text.Token] `json:"vocabulary"`
+}
+
+// NewController makes a controller that weighs all members alike, and knows the words that recur in the pairs.
+func NewController(w *libtorch.Worker, settings config.Network, members int, pairs []model.Pair) *Controller {
+	var sentences [][]text.Token
+	for _, pair := range pairs {
+		sentences = append(sentences, pair.Source, pair.Target)
+	}
+	return description{settings, members, model.RecurringTokens(sentences)}.build(w)
+}
+
+func (d description) build(w *libtorch.Worker) *Controller {
+	const deviation = 0.3
+	params, width, drop := nn.NewParams(w), d.Settings.Width, nn.Dropout(d.Settings.Dropout)
+	p := params.Root()
+	c := &Controller{
+		description: d, params: params, drop: drop,
+		word:    nn.NewEmbedding(p.Sub("word"), d.Vocabulary.Len(), width, deviation),
+		encoder: nn.NewBiLSTM(p.Sub("encoder"), width, width, d.Settings.Layers, drop),
+		decoder: nn.NewLSTM(p.Sub("decoder"), width, width, d.Settings.Layers, drop),
+		mix:     nn.NewLinear(p.Sub("mix"), 2*width, width),
+	}
+	c.output.Weight = p.Sub("output").Add("weight", w.Zeros(libtorch.Float32, d.Members, width))
+	c.output.Bias = p.Sub("output").Add("bias", w.Zeros(libtorch.Float32, d.Members))
+	return c
+}
+
+// LoadController reads the controller that was saved in a folder.
+func LoadController(w *libtorch.Worker, folder string) (*Controller, error) {
+	var d description
+	if err := run.ReadJSON(filepath.Join(folder, descriptionFile), &d); err != nil {
+		return nil, err
+	}
+	c := d.build(w)
+	return c, c.params.Load(filepath.Join(folder, agent.WeightsFile))
+}
+
+// Save writes the controller into a folder.
+func (c *Controller) Save(folder string) error {
+	if err := run.WriteJSON(filepath.Join(folder, descriptionFile), c.description); err != nil {
+		return err
+	}
+	return c.params.Save(filepath.Join(folder, agent.WeightsFile))
+}
+
+// encode returns the sources' states [sentences, source, width], and the bias that hides their padding.
+func (c *Controller) encode(inputs []model.Input) []Tensor {
+	w, sources := c.params.Worker(), make([][]text.Token, len(inputs))
+	for i, input := range inputs {
+		sources[i] = input.Source
+	}
+	grid := model.NewGrid(sources, c.Vocabulary)
+	return []Tensor{c.encoder.Forward(c.drop.Forward(c.word.Forward(grid.On(w))), grid.Lengths), grid.PaddingBias(w)}
+}
+
+// logWeights maps the decoder's outputs [sentences, positions, width] to log w, [sentences, positions, members].
+func (c *Controller) logWeights(memory []Tensor, h Tensor) Tensor {
+	states, padding := memory[0], memory[1]
+	context := padding.AddScaled(nn.TimesTranspose(h, states), 1/math.Sqrt(float64(c.Settings.Width))).Softmax().MatMul(states)
+	return c.output.Forward(c.drop.Forward(c.mix.Forward(libtorch.Cat(2, h, context)).Tanh())).Precise().LogSoftmax()
+}
+
+// forward is logWeights after each of the words that the decoder reads.
+func (c *Controller) forward(inputs []model.Input, read model.Grid) Tensor {
+	return c.logWeights(c.encode(inputs), c.decoder.Forward(c.drop.Forward(c.word.Forward(read.On(c.params.Worker())))))
+}
+
+// start makes a state that reads words of the controller's vocabulary, and whose lexicon is the members.
+func (c *Controller) start(inputs []model.Input) search.State {
+	type frame = search.Frame[struct{}]
+	w, width := c.params.Worker(), c.Settings.Width
+	first := frame{Memory: c.encode(inputs), Carry: c.decoder.State(w.Zeros(libtorch.Float32, len(inputs), width)), Notes: make([]struct{}, len(inputs))}
+	return search.NewRecurrent(first, func(f frame, words []int) (Tensor, []Tensor, []struct{}) {
+		h, carry := c.decoder.Step(c.word.Forward(w.Ints(words)), f.Carry)
+		return c.logWeights(f.Memory, h.Reshape(len(f.Sentences), -1, width)).Reshape(len(words), -1), carry, f.Notes
+	})
+}

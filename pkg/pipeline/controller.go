@@ -1,0 +1,34 @@
+package pipeline
+
+import (
+	"context"
+
+	"restyle/pkg/corpus"
+	"restyle/pkg/mast/mat"
+	"restyle/pkg/model"
+)
+
+func (e *execution) trainController(ctx context.Context) error {
+	const mostDevRows = 200
+	task, s := directionOf(e.Labels), e.settings.MAT
+	rows, err := read[corpus.Row](e.store, append(e.Reads(string(corpus.Reserved)), e.Reads(string(corpus.Train))...)...)
+	if err != nil {
+		return err
+	}
+	dev, err := read[corpus.Row](e.store, e.Reads(string(corpus.Dev))...)
+	if err != nil {
+		return err
+	}
+	members, _, err := e.members(e.Stage)
+	if err != nil {
+		return err
+	}
+	feed, pairs := mat.Gold, model.NewPairs(task, corpus.Sample(rows, s.Controller.Steps*s.Controller.Batch))
+	if s.Method == "paper" {
+		feed = mat.Greedy
+	}
+	e.worker.Seed(e.seed()) // loading the members drew numbers
+	controller, settings := mat.NewController(e.worker, s.Controller, len(members), pairs), s.Controller.Train(e.settings.Train.SaveEvery)
+	objective := mat.New(members, controller).Objective(pairs, model.NewPairs(task, corpus.Sample(dev, mostDevRows)), feed, settings, e.seed())
+	return fit(ctx, e, objective, settings, controller.Save)
+}

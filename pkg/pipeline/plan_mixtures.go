@@ -1,0 +1,107 @@
+package pipeline
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"restyle/pkg/config"
+	"restyle/pkg/corpus"
+	"restyle/pkg/run"
+)
+
+// agent is the system that speaks for a task in mixtures.
+func (t *task) agent() system {
+	last := len(t.systems) - 1
+	if t.systems[last].name == MATSystem {
+		last--
+	}
+	return t.systems[last]
+}
+
+// planNeighbours returns, for each source style with several tasks, the stage that chooses among them.
+func (p *planner) planNeighbours() map[string]string {
+	s, groups, choices := p.Settings, map[string][]*task{}, map[string]string{}
+	if !s.MAT.Enabled || s.SOS.Method == "none" {
+		return nil
+	}
+	for _, t := range p.tasks {
+		groups[t.From] = append(groups[t.From], t)
+	}
+	for _, from := range slices.Sorted(maps.Keys(groups)) {
+		group := slices.SortedFunc(slices.Values(groups[from]), func(a, b *task) int { return strings.Compare(a.To, b.To) })
+		if len(group) == 1 {
+			continue
+		}
+		stage := run.Stage{Kind: neighboursKind, Name: neighboursKind + " " + from, Labels: map[string]string{"from": from}}
+		if stage.Settings = s.Shaping("sos.method", "sos.k", "sos.alpha"); s.SOS.Method == "random" {
+			stage.Settings = s.Shaping("sos.method", "sos.k", "seed", "mat.seed")
+		}
+		for i, t := range group {
+			stage.Inputs = append(stage.Inputs, run.Input{Role: scoreRole, Labels: directionLabels(t.Direction), Stage: t.agent().score})
+			for _, other := range group[:i] {
+				if s.SOS.Method == "sos" {
+					stage.Inputs = append(stage.Inputs, p.planClassifier(other, t))
+				}
+			}
+		}
+		choices[from] = p.add(stage, sideBySide)
+	}
+	return choices
+}
+
+// inFloat32 is for networks too small to gain from another precision.
+func inFloat32(s config.Settings) config.Settings {
+	s.Precision = "fp32"
+	return s
+}
+
+// sideBySide is the place of a stage so small that it never gains from a second thread.
+var sideBySide = place{0, 1 << 20}
+
+func (p *planner) planClassifier(a, b *task) run.Input {
+	stage := run.Stage{
+		Kind: classifierKind, Name: classifierKind + " " + a.To + " " + b.To, Labels: map[string]string{"a": a.To, "b": b.To},
+		Settings: inFloat32(p.Settings).Shaping("seed", "precision", "sos.classifier"),
+		Inputs:   append(a.own(corpus.Train, corpus.Dev), b.own(corpus.Train, corpus.Dev)...),
+	}
+	return run.Input{Role: classifierRole, Labels: stage.Labels, Stage: p.add(stage, sideBySide)}
+}
+
+// planController mixes a task's agent with the base, if that knows the task, and with the neighbours that a
+// finished stage chose. With neither it plans nothing.
+func (p *planner) planController(t *task, choice string) error {
+	s := p.Settings
+	if !s.MAT.Enabled {
+		return nil
+	}
+	member := func(name string, of *task, stage string) run.Input {
+		labels := directionLabels(of.Direction)
+		labels["name"] = name
+		return run.Input{Role: memberRole, Labels: labels, Stage: stage}
+	}
+	members := []run.Input{member(t.String(), t, t.agent().stage)}
+	if s.MAT.WithBase && len(t.systems) > 1 {
+		members = append(members, member(BaseSystem, t, t.systems[0].stage))
+	}
+	if choice != "" {
+		chosen, err := readNeighbourhood(p.Store(), choice)
+		if err != nil {
+			return err
+		}
+		for _, style := range slices.Sorted(slices.Values(chosen.Of(t.To))) { // their rank makes no other mixture
+			neighbour := p.tasks[slices.IndexFunc(p.tasks, func(o *task) bool { return o.Direction == corpus.Direction{From: t.From, To: style} })]
+			members = append(members, member(neighbour.String(), neighbour, neighbour.agent().stage))
+		}
+	}
+	if len(members) == 1 {
+		return nil
+	}
+	pairs := t.own(corpus.Reserved)
+	if s.MAT.Method == "paper" || pairs == nil {
+		pairs = t.own(corpus.Train)
+	}
+	settings := inFloat32(s).Shaping("seed", "precision", "mat.method", "mat.seed", "mat.controller")
+	p.addSystem(t, MATSystem, p.add(t.stage(controllerKind, settings, members, pairs, t.own(corpus.Dev)), t.place))
+	return nil
+}

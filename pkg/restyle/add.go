@@ -1,0 +1,122 @@
+package restyle
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+
+	"restyle/pkg/config"
+	"restyle/pkg/corpus"
+	"restyle/pkg/fault"
+	"restyle/pkg/pipeline"
+	"restyle/pkg/run"
+)
+
+// addable is the settings in which added tasks may differ from their run. The rest holds for all tasks together.
+var addable = []string{"seed", "precision", "data", "model", "agents.fine_tune", "semi", "train"}
+
+// AddSettings gives the settings for adding to a run: its own, then RESTYLE_* variables, then each KEY=VALUE.
+func AddSettings(folder string, assignments ...string) (config.Settings, error) {
+	r, err := run.Open(folder)
+	if err != nil {
+		return config.Settings{}, err
+	}
+	r.Settings.Data.Targets = nil // they name the columns of the run's own table
+	return r.Settings.Override(assignments)
+}
+
+// Add trains the tasks of t.Data that a finished run lacks. They join that run or, if t.Folder is set, a copy of
+// it there. Its agents stay as they are. When ctx ends, Add saves, and the same call goes on from there.
+func Add(ctx context.Context, folder string, t Training) (selections []pipeline.Selection, err error) {
+	original, err := run.Open(folder)
+	if err != nil {
+		return nil, err
+	}
+	if _, err := pipeline.Selections(original); err != nil {
+		return nil, err
+	}
+	if err := t.check(); err != nil {
+		return nil, err
+	}
+	if changes := t.Settings.Changes(original.Settings, addable...); len(changes) > 0 {
+		return nil, fault.Inputf("%s, but it holds for the whole run: add cannot change it", changes[0])
+	}
+	a, err := t.readAddition(original)
+	if err != nil {
+		return nil, err
+	}
+	r, err := run.AcquireCopy(ctx, cmp.Or(t.Folder, folder), original)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { err = errors.Join(err, r.Release()) }()
+	if len(r.Additions) != len(original.Additions) { // a copy that has gone further, or another add just now
+		if a, err = t.readAddition(r); err != nil {
+			return nil, err
+		}
+	}
+	if a.corpus != nil {
+		t.announce(a.corpus)
+		if err := a.data.Store(ctx, r.Store()); err != nil {
+			return nil, err
+		}
+		r.Additions = append(r.Additions, a.cohort)
+		if err := r.Append([]run.Stage{a.data.Stage}); err != nil {
+			return nil, err
+		}
+	}
+	return t.finish(ctx, r)
+}
+
+// addition is tasks that are ready to join a run. It is empty if the run has recorded the same request.
+type addition struct {
+	corpus *corpus.Corpus
+	data   pipeline.Data
+	cohort run.Cohort
+}
+
+func (t Training) readAddition(r *run.Run) (a addition, err error) {
+	c, err := corpus.Read(t.Data, t.Settings.Data)
+	if err != nil {
+		return a, err
+	}
+	request := run.Digest([]any{pipeline.NewData(c).Stage.ID, t.Settings.Shaping()})
+	if slices.ContainsFunc(r.Additions, func(earlier run.Cohort) bool { return earlier.Request == request }) {
+		return a, nil
+	}
+	earlier, err := heldOut(r)
+	if err != nil {
+		return a, err
+	}
+	if err := c.Join(corpus.Directions(earlier)); err != nil {
+		return a, err
+	}
+	for _, style := range c.Styles() {
+		if len(c.Unpaired[style]) == 0 {
+			if c.Unpaired[style], err = pipeline.Unpaired(r, style); err != nil {
+				return a, err
+			}
+		}
+	}
+	tasks, err := prepare(c, t.Settings, earlier)
+	if err != nil {
+		return a, err
+	}
+	data := pipeline.NewData(c)
+	return addition{c, data, run.Cohort{Settings: t.Settings.Shaping(), Tasks: tasks, Data: data.Parts, Request: request}}, nil
+}
+
+// heldOut is a run's tasks, with the rows that no agent may learn from.
+func heldOut(r *run.Run) (tasks []*corpus.Task, err error) {
+	for _, direction := range r.AllTasks() {
+		task := &corpus.Task{Direction: direction, Rows: map[corpus.Split][]corpus.Row{}}
+		for _, split := range []corpus.Split{corpus.Reserved, corpus.Dev, corpus.Test} {
+			if task.Rows[split], err = pipeline.Rows(r, direction, split); err != nil {
+				return nil, err
+			}
+		}
+		tasks = append(tasks, task)
+	}
+	return tasks, nil
+}
