@@ -9,7 +9,7 @@ BUNDLE := dist/gpu-check
 GOLANGCI_LINT := .cache/bin/golangci-lint
 LINTERS := .cache/linters/bin
 
-.PHONY: build libtorch test demo lint gpu-check clean
+.PHONY: build libtorch test demo reproduce-mast reproduce-table1 reproduce-further lint gpu-check clean
 
 build: libtorch
 	go build -o bin/restyle ./cmd/restyle
@@ -25,6 +25,20 @@ demo: build $(CORPUS)
 
 $(CORPUS):
 	$(PYTHON) scripts/demo_corpus.py $@
+
+$(CORPUS)-%:
+	$(PYTHON) scripts/demo_corpus.py $@ $*
+
+# SIZE is small or full. EXPERIMENTS is table1, further, or both.
+SIZE ?= small
+EXPERIMENTS ?= table1
+reproduce-mast: build $(EXPERIMENTS:%=reproduce-%)
+
+reproduce-table1: build $(CORPUS)
+	$(PYTHON) bench/mast_table1.py $(CORPUS) runs/mast-$(SIZE) $(SIZE)
+
+reproduce-further: build $(CORPUS)-fifteen $(CORPUS)-many-pairs
+	$(PYTHON) bench/mast_further.py $(CORPUS)-fifteen $(CORPUS)-many-pairs runs/mast-further-$(SIZE) $(SIZE)
 
 lint: libtorch $(GOLANGCI_LINT) $(LINTERS)/mypy
 	go vet ./...

@@ -3,6 +3,7 @@
 import json
 import os
 import subprocess
+import sys
 import tempfile
 import time
 from dataclasses import dataclass
@@ -26,7 +27,7 @@ def restyle(*arguments: object, stdin: str = "") -> Timed:
         source.write(stdin)
         source.seek(0)
         began = time.perf_counter()
-        environment = {**os.environ, "RESTYLE_LOG_LEVEL": "error"}
+        environment = {"RESTYLE_LOG_LEVEL": "error", **os.environ}
         process = subprocess.Popen([RESTYLE, *map(str, arguments)], stdin=source, stdout=sink, env=environment)
         _, status, usage = os.wait4(process.pid, 0)
         seconds = time.perf_counter() - began
@@ -58,6 +59,24 @@ def print_columns(title: str, columns: Columns) -> None:
     tasks = list(next(iter(columns.values())))
     rows: list[list[object]] = [[task, *(column.get(task, "") for column in columns.values())] for task in tasks]
     print_table([title, *columns], *rows, ["mean", *(mean(column.values()) for column in columns.values())])
+
+
+class Study:
+    """Runs in one folder, which train each stage that they share once. A study that is stopped goes on."""
+
+    def __init__(self, folder: Path, *configs: object) -> None:
+        self.folder = folder
+        self.options = [*(f"--config={config}" for config in configs), f"--set=store={folder / 'store'}"]
+
+    def train(self, name: str, corpus: Path, preset: str, settings: dict[str, object] | None = None) -> Path:
+        run = self.folder / name
+        timed = restyle("train", "--data", corpus, "-o", run, "-c", preset, *self.options, *assignments(settings or {}))
+        print(f"trained {name} in {timed.seconds:,.0f} s", file=sys.stderr, flush=True)
+        return run
+
+
+def bleu(run: Path, system: str) -> dict[str, float]:
+    return scores(run, f"--system={system}")["BLEU"][system]
 
 
 def progress(stage: Path) -> list[dict[str, Any]]:

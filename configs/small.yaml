@@ -2,7 +2,7 @@
 model:
   width: 128
   layers: 1
-  vocabulary: 8000
+  vocabulary: 5000
 train:
   # Plain SGD learns next to nothing in so few steps.
   optimizer: adamw

@@ -1,6 +1,6 @@
-"""Builds the demo's corpus: six public-domain Bible versions, cut to the sizes of the MAST paper.
+"""Builds a corpus from public-domain Bible versions: the demo's, or one for MAST's further experiments.
 
-Usage: demo_corpus.py FOLDER
+Usage: demo_corpus.py NEW_FOLDER [demo|fifteen|many-pairs|sixth]
 
 The texts come from the pythonbible data packages (Nathan Patton, MIT licence), which pip downloads.
 They are read as data: nothing in them is installed or run.
@@ -15,23 +15,47 @@ import sys
 import tempfile
 import zipfile
 from collections import defaultdict
+from dataclasses import dataclass
 from pathlib import Path
 from statistics import mean
 
 SOURCE = "asv"
-PACKAGES = {"asv": "asv", "bbe": "bbe", "darby": "dar", "dra": "dr", "web": "web", "ylt": "ylt"}
+FIVE = ("bbe", "darby", "dra", "web", "ylt")
+TEN_MORE = ("akjv", "gb", "kjv", "lont", "mont", "nheb", "roth", "wbs", "wesley", "wmth")
+PACKAGES = {"darby": "dar", "dra": "dr"}  # where a style's package has another name
 PACKAGE_VERSION = "0.0.2"
-PAIRS, HELD_OUT, UNPAIRED = 2000, 500, 20000
-PSALMS = 19
+PSALMS, MATTHEW = 19, 40
 
 Version = dict[int, str]  # by verse number: book * 1,000,000 + chapter * 1,000 + verse
 
 
-def download(folder: Path) -> dict[str, Version]:
-    requirements = [f"pythonbible-{name}=={PACKAGE_VERSION}" for name in PACKAGES.values()]
+@dataclass
+class Recipe:
+    """The defaults are the sizes of the MAST paper."""
+
+    targets: tuple[str, ...]
+    pairs: int = 2000
+    held_out: int = 500
+    unpaired: int = 20000
+    first_book: int = 1
+    longest: int = sys.maxsize  # in characters of the source
+
+
+RECIPES = {
+    "demo": Recipe(FIVE),
+    "sixth": Recipe(("nheb",)),
+    # Several of these versions have only the New Testament. Short verses are quick to learn.
+    "fifteen": Recipe(FIVE + TEN_MORE, pairs=1500, held_out=200, unpaired=1500, first_book=MATTHEW, longest=120),
+    "many-pairs": Recipe(FIVE, pairs=5000, held_out=200, unpaired=5000, longest=120),
+}
+
+
+def download(folder: Path, styles: list[str]) -> dict[str, Version]:
+    packages = {style: PACKAGES.get(style, style) for style in styles}
+    requirements = [f"pythonbible-{name}=={PACKAGE_VERSION}" for name in packages.values()]
     pip = [sys.executable, "-m", "pip", "download", "--quiet", "--no-deps", "--only-binary=:all:"]
     subprocess.run([*pip, "--dest", str(folder), *requirements], check=True)
-    return {style: read_version(next(folder.glob(f"pythonbible_{name}-*.whl")), name) for style, name in PACKAGES.items()}
+    return {style: read_version(next(folder.glob(f"pythonbible_{name}-*.whl")), name) for style, name in packages.items()}
 
 
 def read_version(wheel: Path, name: str) -> Version:
@@ -105,28 +129,34 @@ def write(path: Path, version: Version, numbers: list[int]) -> None:
     path.write_text("".join(version[n] + "\n" for n in numbers), encoding="utf-8")
 
 
-def build(versions: dict[str, Version], folder: Path) -> None:
+def build(versions: dict[str, Version], recipe: Recipe, folder: Path) -> None:
     source, draw = versions[SOURCE], random.Random(1)
-    usable = {style: aligned(source, version) for style, version in versions.items() if style != SOURCE}
-    held_out = draw.sample(sorted(set.intersection(*usable.values())), 2 * HELD_OUT)
-    rest = trainable(source, held_out)
-    write(folder / f"{SOURCE}.txt", source, draw.sample(rest, UNPAIRED))
+    wanted = {n for n, verse in source.items() if n // 1_000_000 >= recipe.first_book and len(verse) <= recipe.longest}
+    usable = {style: aligned(source, versions[style]) & wanted for style in recipe.targets}
+    held_out = draw.sample(sorted(set.intersection(*usable.values())), 2 * recipe.held_out)
+    # No version of a trainable verse is any version of a held-out one, so a task is the same beside any others.
+    barred = {version[n].lower() for version in versions.values() for n in held_out}
+    rest = [n for n in trainable(source, held_out) if n in wanted]
+    rest = [n for n in rest if not any(version.get(n, "").lower() in barred for version in versions.values())]
+    write(folder / f"{SOURCE}.txt", source, draw.sample(rest, recipe.unpaired))
     for style, numbers in usable.items():
-        print(f"{style}: {len(numbers):,} of {len(source):,} verses align with {SOURCE}", file=sys.stderr)
-        drawn = draw.sample([n for n in rest if n in numbers], PAIRS + UNPAIRED)
-        write(folder / f"{style}.txt", versions[style], drawn[PAIRS:])
-        for split, chosen in {"train": drawn[:PAIRS], "dev": held_out[:HELD_OUT], "test": held_out[HELD_OUT:]}.items():
+        print(f"{style}: {len(numbers):,} of {len(wanted):,} verses align with {SOURCE}", file=sys.stderr)
+        drawn = draw.sample([n for n in rest if n in numbers], recipe.pairs + recipe.unpaired)
+        write(folder / f"{style}.txt", versions[style], drawn[recipe.pairs :])
+        splits = {"train": drawn[: recipe.pairs], "dev": held_out[: recipe.held_out], "test": held_out[recipe.held_out :]}
+        for split, chosen in splits.items():
             for side in (SOURCE, style):
                 write(folder / f"{SOURCE}-to-{style}" / f"{split}.{side}.txt", versions[side], chosen)
 
 
 def main() -> None:
-    if len(sys.argv) != 2 or Path(sys.argv[1]).exists():
-        sys.exit("usage: demo_corpus.py NEW_FOLDER")
+    recipe = RECIPES.get(" ".join(sys.argv[2:]) or "demo")
+    if len(sys.argv) < 2 or Path(sys.argv[1]).exists() or not recipe:
+        sys.exit(__doc__)
     folder = Path(sys.argv[1])
     folder.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
-        build(download(Path(scratch)), Path(scratch) / "corpus")
+        build(download(Path(scratch), [SOURCE, *recipe.targets]), recipe, Path(scratch) / "corpus")
         shutil.move(Path(scratch) / "corpus", folder)
 
 

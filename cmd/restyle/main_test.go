@@ -2,8 +2,10 @@ package main
 
 import (
 	"bytes"
+	"encoding/csv"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -27,10 +29,57 @@ func TestScripts(t *testing.T) {
 			env.Setenv("PAIRS", examplePairs)
 			env.Setenv("RESTYLE_THREADS", "1")
 			env.Setenv("CUDA_VISIBLE_DEVICES", "")
+			writeCorpus(t, filepath.Join(env.WorkDir, "corpus"), "plain", "loud", "polite")
+			writeCorpus(t, filepath.Join(env.WorkDir, "more"), "pirate")
 			return os.WriteFile(filepath.Join(env.WorkDir, "latin1.txt"), []byte("fine\ncaf\xe9\n"), 0o600)
 		},
-		Cmds: map[string]func(*testscript.TestScript, bool, []string){"refused": refused, "describe": describe},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){"refused": refused, "describe": describe, "unchanged": unchanged},
 	})
+}
+
+// writeCorpus makes tasks from the example's legal text to styles that vary its plain text. The last rows are unpaired.
+func writeCorpus(t *testing.T, folder string, styles ...string) {
+	const pairs = 140
+	variations := map[string]func(string) string{
+		"plain": strings.Clone, "loud": strings.ToUpper,
+		"polite": strings.NewReplacer("must", "should kindly").Replace, "pirate": strings.NewReplacer("The ", "Arr, yon ").Replace,
+	}
+	table, _ := os.ReadFile(examplePairs)
+	rows, err := csv.NewReader(bytes.NewReader(table)).ReadAll()
+	files := map[string]string{}
+	for i, row := range rows[1:] {
+		for _, style := range styles {
+			if task := "legal-to-" + style + "/train."; i < pairs {
+				files[task+"legal.txt"] += row[0] + "\n"
+				files[task+style+".txt"] += variations[style](row[1]) + "\n"
+			} else {
+				files[style+".txt"] += variations[style](row[1]) + "\n"
+			}
+		}
+		if i >= pairs {
+			files["legal.txt"] += row[0] + "\n"
+		}
+	}
+	for name, text := range files {
+		path := filepath.Join(folder, name)
+		err = errors.Join(err, os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, []byte(text), 0o600))
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// unchanged OLD NEW checks that every file of the first run's stages is in the second, byte for byte.
+func unchanged(ts *testscript.TestScript, _ bool, args []string) {
+	paths, err := fs.Glob(os.DirFS(ts.MkAbs(args[0])), "stages/[a-z]*/*")
+	if ts.Check(err); len(paths) == 0 {
+		ts.Fatalf("%s has no stages", args[0])
+	}
+	for _, path := range paths {
+		if ts.ReadFile(filepath.Join(args[0], path)) != ts.ReadFile(filepath.Join(args[1], path)) {
+			ts.Fatalf("%s differs", path)
+		}
+	}
 }
 
 // refused runs restyle, which must exit with status 2 and one line on standard error.

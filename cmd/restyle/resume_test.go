@@ -13,11 +13,13 @@ import (
 	"time"
 )
 
-// training is a base and a fine-tuned agent, with dropout, validation and averaging.
+// training is a base, a reverse model, an agent on every route and a controller, with dropout, validation and
+// averaging, two stages at a time.
 func training(folder string, more ...string) *exec.Cmd {
 	return exec.Command("restyle", append([]string{
-		"train", "--data", examplePairs, "-o", folder, "--device=cpu", "--threads=1", "--set=log.level=debug", "--set=data.dev_share=0.3",
-		"--set=model.width=16", "--set=train.steps=200", "--set=train.patience=0", "--set=agents.enabled=true",
+		"train", "--data", os.Getenv("CORPUS"), "-o", folder, "--device=cpu", "--threads=1", "--set=parallel=2", "--set=log.level=debug",
+		"--set=data.dev_share=0.3", "--set=model.width=16", "--set=train.steps=200", "--set=train.patience=0", "--set=agents.fine_tune=0.25",
+		"--set=semi.denoising=2", "--set=semi.round_trip=2",
 	}, more...)...)
 }
 
@@ -43,16 +45,18 @@ func mustFinish(t *testing.T, command *exec.Cmd) string {
 }
 
 func TestInterruptedRunsEndWithTheSameWeights(t *testing.T) {
-	unbroken := t.TempDir()
+	unbroken, corpus := t.TempDir(), t.TempDir()
+	writeCorpus(t, corpus, "plain")
+	t.Setenv("CORPUS", corpus)
 	mustFinish(t, training(unbroken))
 	want := weightsOf(t, unbroken)
-	if bytes.Count(want, []byte("__metadata__")) != 2 {
-		t.Fatal("the run should have two models")
+	if bytes.Count(want, []byte("__metadata__")) != 4 {
+		t.Fatal("the run should have four networks")
 	}
 
 	t.Run("kill -9", func(t *testing.T) {
 		folder, random := t.TempDir(), rand.New(rand.NewPCG(1, 1))
-		for _, moment := range []string{"training", "validated", "progress", "validated", "progress", `"agent `, "validated", `"step": 50, "of": 50`} {
+		for _, moment := range []string{"training", "validated", "progress", "validated", "progress", "back-translating", `"agent `, "validated", "validated", `"controller `} {
 			command := training(folder, "--set=train.save_every=5ms") // so that kills land inside saves too
 			startUntil(t, command, moment)
 			time.Sleep(time.Duration(random.IntN(30)) * time.Millisecond)

@@ -3,6 +3,7 @@ package agent_test
 import (
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"testing"
 
 	"restyle/libtorch"
@@ -28,10 +29,11 @@ var (
 
 // forEachModel runs a test on a small untrained model of every kind.
 func forEachModel(t *testing.T, test func(t *testing.T, w *libtorch.Worker, m model.Model)) {
-	for _, kind := range []string{"copy", "atts2s"} {
+	for _, kind := range []string{"copy", "atts2s", "atts2s/separate"} {
 		t.Run(kind, func(t *testing.T) {
+			kind, outputs, _ := strings.Cut(kind, "/")
 			torchtest.Run(t, func(w *libtorch.Worker) {
-				a, err := agent.New(w, config.Model{Kind: kind, Width: 6, Layers: 2, Vocabulary: 100}, fewPairs)
+				a, err := agent.New(w, config.Model{Kind: kind, Width: 6, Layers: 2, Vocabulary: 100, Outputs: outputs}, fewPairs)
 				if err != nil {
 					panic(err)
 				}

@@ -39,20 +39,22 @@ func TestLaterWins(t *testing.T) {
 
 func TestErrorsNameTheKeyAndTheNearest(t *testing.T) {
 	for document, want := range map[string]string{
-		"train: {learning_rat: 1}": `unknown key "train.learning_rat": did you mean train.learning_rate?`,
-		"dropout: 0.1":             "did you mean model.dropout?",
-		"device: cudo":             `device cannot be "cudo": did you mean cuda?`,
-		"seed: 1.5":                "whole number",
-		"seed: [1, 2]":             "single value",
-		"seed:":                    "seed cannot be",
-		"model: {dropout: 2}":      "greatest valid value is 0.9",
-		"model: {width: 33}":       "even",
-		"train: {max_time: 5}":     "such as 90s",
-		"train: {clip: .nan}":      "use a number",
-		"agents: {enabled: maybe}": "true or false",
-		"base: {method: none}":     "nothing would be trained",
-		"seed: 1\nseed: 2":         "line 2",
-		"a: b: c":                  "mine.yaml",
+		"train: {learning_rat: 1}":               `unknown key "train.learning_rat": did you mean train.learning_rate?`,
+		"dropout: 0.1":                           "did you mean model.dropout?",
+		"device: cudo":                           `device cannot be "cudo": did you mean cuda?`,
+		"seed: 1.5":                              "whole number",
+		"seed: [1, 2]":                           "single value",
+		"seed:":                                  "seed cannot be",
+		"model: {dropout: 2}":                    "greatest valid value is 0.9",
+		"model: {width: 33}":                     "even",
+		"train: {max_time: 5}":                   "such as 90s",
+		"train: {clip: .nan}":                    "use a number",
+		"mat: {enabled: maybe}":                  "true or false",
+		"extends: mats":                          "did you mean mast?",
+		"model: {outputs: separate}":             "only the model.kind atts2s",
+		"{extends: quick, base: {method: none}}": "nothing would be trained",
+		"seed: 1\nseed: 2":                       "line 2",
+		"a: b: c":                                "mine.yaml",
 	} {
 		_, err := config.Load([]string{write(t, document)}, nil)
 		if !fault.IsInput(err) || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "\n") {

@@ -200,3 +200,30 @@ func TestCutIsStableAndKeepsSidesApart(t *testing.T) {
 		t.Errorf("%d of 1,000 rows are dev, want about 100", dev)
 	}
 }
+
+func TestSuppliedSetsAndEarlierTasksStayOutOfUnpairedText(t *testing.T) {
+	row := func(source, target string) []corpus.Row {
+		return []corpus.Row{{Source: source, References: []string{target}}}
+	}
+	task := &corpus.Task{Direction: corpus.Direction{From: "a", To: "b"}, Rows: map[corpus.Split][]corpus.Row{
+		corpus.Train: append(row("kept", "as it is"), row("old dev", "a new rewrite")...), corpus.Test: row("x", "The answer."),
+	}}
+	c := &corpus.Corpus{Tasks: []*corpus.Task{task}, Unpaired: map[string][]string{"b": {"the  answer.", "free", "old answer", "one two three four"}}}
+	c.Prepare(config.Data{MaxTokens: 3}, []*corpus.Task{{Rows: map[corpus.Split][]corpus.Row{corpus.Dev: row("old dev", "old answer")}}})
+	if diff := cmp.Diff([][]string{{"kept"}, {"free"}}, [][]string{corpus.Sources(task.Rows[corpus.Train]), c.Unpaired["b"]}); diff != "" || len(c.Notes) != 3 {
+		t.Error(diff, c.Notes)
+	}
+}
+
+func TestJoinTakesTheRunsNames(t *testing.T) {
+	joined := func(earlier ...corpus.Direction) (*corpus.Corpus, error) {
+		c := &corpus.Corpus{Tasks: []*corpus.Task{{Direction: corpus.Direction{From: "a", To: "b"}}, {Direction: corpus.Direction{From: "a", To: "c"}}}}
+		return c, c.Join(earlier)
+	}
+	if c, err := joined(corpus.Direction{From: "x/a", To: "x/b"}); err != nil || fmt.Sprint(corpus.Directions(c.Tasks)) != "[x/a-to-c]" {
+		t.Error(corpus.Directions(c.Tasks), err)
+	}
+	if _, err := joined(corpus.Direction{From: "x/a", To: "y/a"}); !fault.IsInput(err) {
+		t.Error("an ambiguous name gave", err)
+	}
+}

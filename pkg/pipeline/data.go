@@ -87,30 +87,21 @@ func readPart[T any](r *run.Run, name string) ([]T, error) {
 	return nil, nil
 }
 
-// TrainedTexts lists every text that a stage of the run learnt from.
-func TrainedTexts(r *run.Run) (texts []string, err error) {
-	seen := map[string]bool{}
+// Learnt reads the pairs and the unpaired lines that any stage of a run trained on.
+func Learnt(r *run.Run) (pairs []corpus.Row, unpaired []string, err error) {
+	parts := map[string][]run.Input{}
 	for _, stage := range r.Stages {
 		for _, part := range stage.Inputs {
-			if seen[part.File] {
-				continue
+			if part.Digest != "" && !slices.ContainsFunc(parts[part.Role], func(known run.Input) bool { return known.Digest == part.Digest }) {
+				parts[part.Role] = append(parts[part.Role], part)
 			}
-			seen[part.File] = true
-			var lines []string
-			var rows []corpus.Row
-			switch part.Role {
-			case unpairedRole:
-				lines, err = read[string](r.Store(), part)
-			case string(corpus.Train), string(corpus.Reserved):
-				rows, err = read[corpus.Row](r.Store(), part)
-			}
-			if err != nil {
-				return nil, err
-			}
-			texts = slices.Concat(texts, lines, corpus.Sources(rows), corpus.Targets(rows))
 		}
 	}
-	return texts, nil
+	if pairs, err = read[corpus.Row](r.Store(), append(parts[string(corpus.Train)], parts[string(corpus.Reserved)]...)...); err != nil {
+		return nil, nil, err
+	}
+	unpaired, err = read[string](r.Store(), parts[unpairedRole]...)
+	return pairs, unpaired, err
 }
 
 // read joins the rows, or lines, of files that stages wrote.

@@ -6,6 +6,7 @@
 package pipeline
 
 import (
+	"maps"
 	"slices"
 
 	"restyle/pkg/config"
@@ -44,10 +45,12 @@ const (
 	AgentSystem = "agent" // trained on pairs alone
 	SemiSystem  = "semi"
 	MATSystem   = "mat"
+	// EarlierSystem is a mixture from before an add changed the task's neighbours. It is listed only while it is final.
+	EarlierSystem = "earlier-mat"
 )
 
 // SystemNames lists them all.
-var SystemNames = []string{BaseSystem, AgentSystem, SemiSystem, MATSystem}
+var SystemNames = []string{BaseSystem, AgentSystem, SemiSystem, MATSystem, EarlierSystem}
 
 // Step is a stage, and its place among those that can run beside it.
 type Step struct {
@@ -71,6 +74,17 @@ type system struct{ name, stage, score string }
 type cohort struct {
 	run.Cohort
 	settings config.Settings
+}
+
+// shaping is the named settings, for a stage's digest. It leaves out keys that are newer than the cohort, so that
+// a later release plans the same stages for it.
+func (c *cohort) shaping(names ...string) map[string]any {
+	values := c.settings.Shaping(names...)
+	maps.DeleteFunc(values, func(key string, _ any) bool {
+		_, recorded := c.Settings[key]
+		return !recorded
+	})
+	return values
 }
 
 // parts lists those of the tasks' splits that exist.
@@ -101,6 +115,7 @@ func (t *task) stage(kind string, settings map[string]any, inputs ...[]run.Input
 
 type planner struct {
 	*run.Run
+	first         *cohort // whose settings hold for all that compares or mixes tasks
 	steps         []Step
 	tasks         []*task
 	base, reverse string // the first cohort's joint stages, if it has them
@@ -110,7 +125,7 @@ type planner struct {
 // covers its members, so that it is trained again only if they change. It therefore joins the plan, with its
 // task's selection, only when the stage that chooses them has finished: plan again until nothing is new.
 func Plan(r *run.Run) ([]Step, error) {
-	p := &planner{Run: r}
+	p := &planner{Run: r, first: &cohort{r.Cohort, r.Settings}}
 	for i, recorded := range r.Cohorts() {
 		settings, err := r.Settings.With("manifest.json", recorded.Settings)
 		if err != nil {
@@ -148,15 +163,26 @@ func whole(role, stage string) []run.Input {
 
 // addSystem makes a trained stage one of a task's systems.
 func (p *planner) addSystem(t *task, name, stage string) {
-	score := t.stage(scoreKind, p.Settings.Shaping("decode"), whole(systemRole, stage), t.own(corpus.Dev))
+	score := t.stage(scoreKind, p.first.shaping("decode"), whole(systemRole, stage), t.own(corpus.Dev))
 	score.Name = scoreKind + " " + name + " " + t.String()
 	t.systems = append(t.systems, system{name, stage, p.add(score, t.place)})
 }
 
 func (p *planner) planSelection(t *task) {
 	selection := t.stage(selectKind, nil)
-	for _, s := range t.systems {
+	offer := func(s system) {
 		selection.Inputs = append(selection.Inputs, run.Input{Role: scoreRole, Stage: s.score, Labels: map[string]string{"name": s.name, "system": s.stage}})
+	}
+	for _, s := range t.systems {
+		offer(s)
+	}
+	for _, earlier := range p.Stages { // so that an add makes no task worse on dev
+		for _, input := range earlier.Inputs {
+			if earlier.Kind == selectKind && directionOf(earlier.Labels) == t.Direction &&
+				!slices.ContainsFunc(selection.Inputs, func(known run.Input) bool { return known.Stage == input.Stage }) {
+				offer(system{EarlierSystem, input.Labels["system"], input.Stage})
+			}
+		}
 	}
 	p.add(selection, t.place)
 }

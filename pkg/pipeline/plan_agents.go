@@ -62,12 +62,12 @@ func sameLayers(a, b config.Model) bool {
 // training starts a stage that trains a model on the tasks' pairs.
 func (p *planner) training(c *cohort, kind string, tasks []corpus.Direction, parent string) run.Stage {
 	stage := run.Stage{Kind: kind, Name: kind, Inputs: append(c.parts(tasks, corpus.Train, corpus.Dev), whole(parentRole, parent)...)}
-	stage.Settings = c.settings.Shaping("seed", "precision", "model", "train", "decode.deletion_penalty")
+	stage.Settings = c.shaping("seed", "precision", "model", "train", "decode.deletion_penalty")
 	if kind != baseKind && len(tasks) == 1 {
 		stage.Name += " " + tasks[0].String()
 	}
 	if parent != "" {
-		maps.Copy(stage.Settings, c.settings.Shaping("agents.fine_tune"))
+		maps.Copy(stage.Settings, c.shaping("agents.fine_tune"))
 	}
 	if c.settings.Train.MaxTime > 0 { // what it learns in that time is no function of its description
 		stage.Labels = map[string]string{"only_for_run": p.ID}
@@ -76,10 +76,10 @@ func (p *planner) training(c *cohort, kind string, tasks []corpus.Direction, par
 }
 
 func (p *planner) planAgent(t *task, base, reverse string) string {
-	own, s := []corpus.Direction{t.Direction}, t.settings
+	own := []corpus.Direction{t.Direction}
 	stage := p.training(t.cohort, agentKind, own, base)
 	if t.usesUnpaired() {
-		maps.Copy(stage.Settings, s.Shaping("semi"))
+		maps.Copy(stage.Settings, t.shaping("semi"))
 	}
 	if t.denoises() || t.takesRoundTrips() {
 		stage.Inputs = append(stage.Inputs, t.part(unpairedPart(t.To))...)
@@ -91,7 +91,7 @@ func (p *planner) planAgent(t *task, base, reverse string) string {
 		if reverse == "" {
 			reverse = p.add(p.training(t.cohort, reverseKind, own, ""), t.place)
 		}
-		settings := s.Shaping("seed", "semi.lines", "semi.temperature", "decode.deletion_penalty")
+		settings := t.shaping("seed", "semi.lines", "semi.temperature", "decode.deletion_penalty")
 		back := p.add(t.stage(backTranslateKind, settings, whole(reverseRole, reverse), t.part(unpairedPart(t.To))), t.place)
 		stage.Inputs = append(stage.Inputs, run.Input{Role: backTranslatedRole, Labels: directionLabels(t.Direction), Stage: back, File: pairsFile})
 		if t.takesRoundTrips() {

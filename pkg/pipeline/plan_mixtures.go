@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"restyle/pkg/config"
 	"restyle/pkg/corpus"
 	"restyle/pkg/run"
 )
@@ -34,8 +33,8 @@ func (p *planner) planNeighbours() map[string]string {
 			continue
 		}
 		stage := run.Stage{Kind: neighboursKind, Name: neighboursKind + " " + from, Labels: map[string]string{"from": from}}
-		if stage.Settings = s.Shaping("sos.method", "sos.k", "sos.alpha"); s.SOS.Method == "random" {
-			stage.Settings = s.Shaping("sos.method", "sos.k", "seed", "mat.seed")
+		if stage.Settings = p.first.shaping("sos.method", "sos.k", "sos.alpha"); s.SOS.Method == "random" {
+			stage.Settings = p.first.shaping("sos.method", "sos.k", "seed", "mat.seed")
 		}
 		for i, t := range group {
 			stage.Inputs = append(stage.Inputs, run.Input{Role: scoreRole, Labels: directionLabels(t.Direction), Stage: t.agent().score})
@@ -51,18 +50,18 @@ func (p *planner) planNeighbours() map[string]string {
 }
 
 // inFloat32 is for networks too small to gain from another precision.
-func inFloat32(s config.Settings) config.Settings {
-	s.Precision = "fp32"
-	return s
+func inFloat32(settings map[string]any) map[string]any {
+	settings["precision"] = "fp32"
+	return settings
 }
 
-// sideBySide is the place of a stage so small that it never gains from a second thread.
+// sideBySide is the place of a small stage, which takes as few threads as any.
 var sideBySide = place{0, 1 << 20}
 
 func (p *planner) planClassifier(a, b *task) run.Input {
 	stage := run.Stage{
 		Kind: classifierKind, Name: classifierKind + " " + a.To + " " + b.To, Labels: map[string]string{"a": a.To, "b": b.To},
-		Settings: inFloat32(p.Settings).Shaping("seed", "precision", "sos.classifier"),
+		Settings: inFloat32(p.first.shaping("seed", "sos.classifier")),
 		Inputs:   append(a.own(corpus.Train, corpus.Dev), b.own(corpus.Train, corpus.Dev)...),
 	}
 	return run.Input{Role: classifierRole, Labels: stage.Labels, Stage: p.add(stage, sideBySide)}
@@ -101,7 +100,7 @@ func (p *planner) planController(t *task, choice string) error {
 	if s.MAT.Method == "paper" || pairs == nil {
 		pairs = t.own(corpus.Train)
 	}
-	settings := inFloat32(s).Shaping("seed", "precision", "mat.method", "mat.seed", "mat.controller")
+	settings := inFloat32(p.first.shaping("seed", "mat.method", "mat.seed", "mat.controller"))
 	p.addSystem(t, MATSystem, p.add(t.stage(controllerKind, settings, members, pairs, t.own(corpus.Dev)), t.place))
 	return nil
 }

@@ -33,7 +33,7 @@ func (r recipe) plan(t *testing.T) []pipeline.Step {
 		c.Unpaired[style] = []string{"z"}
 	}
 	data := pipeline.NewData(c)
-	planned.ID, planned.Data, planned.Folder = r.runID, data.Parts, t.TempDir()
+	planned.ID, planned.Data, planned.Folder, planned.Cohort.Settings = r.runID, data.Parts, t.TempDir(), settings.Shaping()
 	steps, err := pipeline.Plan(planned)
 	if err != nil {
 		t.Fatal(err)

@@ -36,8 +36,8 @@ func Execute(ctx context.Context, r *run.Run, env Environment) error {
 		}
 	}
 	for _, stage := range r.Stages {
-		if stage.Kind == corpusKind {
-			if err := s.work.Import(ctx, r.Store(), stage); err != nil {
+		if r.Store().Has(stage.ID) {
+			if err := s.work.Import(ctx, r.Store(), stage); err != nil { // for its children to read
 				return err
 			}
 			s.done[stage.ID] = true
@@ -98,7 +98,9 @@ func (s *scheduler) runAll(ctx context.Context, waiting []Step) error {
 			go func() { ended <- outcome{step, s.runOne(ctx, step.Stage, threads)} }()
 			return true
 		})
-		if running == 0 {
+		if running == 0 && failure == nil && len(waiting) > 0 {
+			return fmt.Errorf("%s needs a stage that is missing from %s", waiting[0].Name, s.run.Store())
+		} else if running == 0 {
 			return failure
 		}
 		o := <-ended
@@ -111,14 +113,12 @@ func (s *scheduler) runAll(ctx context.Context, waiting []Step) error {
 }
 
 func (s *scheduler) runOne(ctx context.Context, stage run.Stage, threads int) error {
-	own, env := s.run.Store(), s.env
+	env := s.env
 	env.Settings.Threads = threads
-	if own.Has(stage.ID) {
-		return s.work.Import(ctx, own, stage) // for its children to read
-	} else if s.work.Has(stage.ID) {
+	if s.work.Has(stage.ID) {
 		env.Log.Log(levelOf(stage), "taking a finished stage from the store", zap.String("stage", stage.Name))
 	} else if err := RunStage(ctx, s.work, stage, env); err != nil {
 		return err
 	}
-	return own.Import(ctx, s.work, stage)
+	return s.run.Store().Import(ctx, s.work, stage)
 }

@@ -73,10 +73,12 @@ func (e *execution) selectSystem(context.Context) error {
 		}
 		system := System{Name: input.Labels["name"], Stage: input.Labels["system"], Score: input.Stage, BLEU: score.Scores.BLEU}
 		s.DevRows, s.CopyBLEU, s.Systems = score.Copy.Lines, score.Copy.BLEU, append(s.Systems, system)
-		if system.BLEU == nil && system.Name != MATSystem || system.BLEU != nil && (s.Final.BLEU == nil || *system.BLEU > *s.Final.BLEU) {
+		isMixture := system.Name == MATSystem || system.Name == EarlierSystem
+		if system.BLEU == nil && !isMixture || system.BLEU != nil && (s.Final.BLEU == nil || *system.BLEU > *s.Final.BLEU) {
 			s.Final = system
 		}
 	}
+	s.Systems = slices.DeleteFunc(s.Systems, func(system System) bool { return system.Name == EarlierSystem && system.Stage != s.Final.Stage })
 	return run.WriteJSON(filepath.Join(e.folder, selectionFile), s)
 }
 

@@ -153,7 +153,7 @@ func (e Evaluation) otherSets(runs []*Run) (sets []testSet, err error) {
 	if err != nil {
 		return nil, err
 	}
-	trained, err := trainedTexts(runs)
+	trained, err := trainedOn(runs)
 	if err != nil {
 		return nil, err
 	}
@@ -162,9 +162,7 @@ func (e Evaluation) otherSets(runs []*Run) (sets []testSet, err error) {
 		if len(all) == 0 {
 			all = task.Rows[corpus.Train]
 		}
-		rows := slices.DeleteFunc(all, func(row corpus.Row) bool {
-			return slices.ContainsFunc(row.Sides(), func(side corpus.Fingerprint) bool { return trained[side] })
-		})
+		rows := slices.DeleteFunc(all, trained)
 		if len(rows) > 0 {
 			sets = append(sets, testSet{task.Direction, rows, len(all) - len(rows)})
 		} else if len(all) > 0 {
@@ -174,19 +172,26 @@ func (e Evaluation) otherSets(runs []*Run) (sets []testSet, err error) {
 	return sets, nil
 }
 
-// trainedTexts is every text, paired or not, that any of the runs trained on.
-func trainedTexts(runs []*Run) (map[corpus.Fingerprint]bool, error) {
-	trained := map[corpus.Fingerprint]bool{}
+// trainedOn makes a test of whether any of the runs learnt from a row's source, or had a reference as unpaired text.
+// A pair's target alone does not count, because many sources may share one.
+func trainedOn(runs []*Run) (func(corpus.Row) bool, error) {
+	paired, unpaired := map[corpus.Fingerprint]bool{}, map[corpus.Fingerprint]bool{}
 	for _, r := range runs {
-		texts, err := pipeline.TrainedTexts(r.run)
+		pairs, lines, err := pipeline.Learnt(r.run)
 		if err != nil {
 			return nil, err
 		}
-		for _, text := range texts {
-			trained[corpus.FingerprintOf(text)] = true
+		for _, text := range append(corpus.Sources(pairs), corpus.Targets(pairs)...) {
+			paired[corpus.FingerprintOf(text)] = true
+		}
+		for _, line := range lines {
+			unpaired[corpus.FingerprintOf(line)] = true
 		}
 	}
-	return trained, nil
+	return func(row corpus.Row) bool {
+		sides := row.Sides()
+		return paired[sides[0]] || slices.ContainsFunc(sides, func(side corpus.Fingerprint) bool { return unpaired[side] })
+	}, nil
 }
 
 // Means averages each system of each run over its tasks. A score that one task lacks is nil, and a system that

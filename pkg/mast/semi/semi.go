@@ -117,7 +117,7 @@ func Objective(forward, reverse *agent.Agent, d Data, s config.Semi, settings co
 	weights := make([]float64, len(routes))
 	for i, r := range routes {
 		routes[i].batches = train.NewBatches(model.Lengths(r.examples), settings.BatchTokens, settings.BatchSentences, seed+uint64(i))
-		weights[i] = r.weight
+		weights[i] = r.weight * min(1, float64(len(r.examples))/float64(len(d.Pairs))) // or a few lines would swamp the pairs
 	}
 	draws := newDraws(weights, seed)
 	return train.Objective[Batch]{
