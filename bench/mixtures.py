@@ -17,15 +17,14 @@ SEEDS = (0, 1, 2)
 def choices(study: Study, corpus: Path) -> None:
     """The seed is that of the controllers and of the random choice. Every run has the same agents."""
     rows: list[list[object]] = []
-    for method in ("sos", "random", "none"):
+    for method in ("sos", "random"):
         runs = [study.train(f"{method}-{seed}", corpus, "default", {"sos.method": method, "mat.seed": seed}) for seed in SEEDS]
         means = [mean(bleu(run, "mat").values()) for run in runs]
         rows.append([method, *means, mean(means)])
     print_table(["neighbours", *(f"seed {seed}" for seed in SEEDS), "mean"], *rows)
 
 
-def speed(study: Study, corpus: Path) -> None:
-    run = study.train("three", corpus, "default", {"mat.with_base": False, "sos.k": 2})
+def speed(run: Path, corpus: Path) -> None:
     task = json.loads((run / "manifest.json").read_text())["tasks"][0]
     source = corpus / f"{task['from']}-to-{task['to']}" / f"train.{task['from']}.txt"
     lines = source.read_text().splitlines(keepends=True)[:1000]
@@ -50,7 +49,7 @@ def main() -> None:
         sys.exit(__doc__)
     corpus, new_style, study = Path(sys.argv[1]), Path(sys.argv[2]), Study(Path(sys.argv[3]))
     choices(study, corpus)
-    speed(study, corpus)
+    speed(study.folder / "sos-0", corpus)
     add(study.folder / "sos-0", new_style)
 
 

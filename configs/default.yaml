@@ -62,7 +62,6 @@ sos:
 mat:
   enabled: true
   method: reserved
-  with_base: true
   seed: 0
   controller:
     width: 32

@@ -15,7 +15,6 @@ sos:
 mat:
   enabled: true
   method: paper
-  with_base: false
   controller:
     width: 500
     layers: 2

@@ -3,7 +3,7 @@
 set -euo pipefail
 corpus=$1 run=$2
 
-bin/restyle train --data "$corpus" -o "$run"
+bin/restyle train --data "$corpus" -c scripts/demo.yaml -o "$run"
 printf '\nTest scores, beside copying the input:\n\n'
 bin/restyle eval "$run"
 
@@ -16,4 +16,7 @@ mapfile -t lines < <(
 for i in 0 1 2; do
   printf '\n  asv  %s\n  bbe  %s\n  web  %s\n  ylt  %s\n' "${lines[i]}" "${lines[i + 3]}" "${lines[i + 6]}" "${lines[i + 9]}"
 done
-printf '\nTry your own:  echo "Whither goest thou?" | bin/restyle transfer %s --to web\n' "$run"
+printf '\nThe same as word diffs, from the mixture. A word that another agent supplied has its name or colour:\n\n'
+bin/restyle transfer "$run" --to web --system mat --explain <<<"$verses"
+printf '\nThe report is %s/report.html\n' "$run"
+printf 'Try your own:  echo "Whither goest thou?" | bin/restyle transfer %s --to web\n' "$run"

@@ -13,7 +13,7 @@ import (
 	"time"
 )
 
-// training is a base, a reverse model, an agent on every route and a controller, with dropout, validation and
+// training is a base, a reverse model, two agents on every route and their controllers, with dropout, validation and
 // averaging, two stages at a time.
 func training(folder string, more ...string) *exec.Cmd {
 	return exec.Command("restyle", append([]string{
@@ -46,12 +46,12 @@ func mustFinish(t *testing.T, command *exec.Cmd) string {
 
 func TestInterruptedRunsEndWithTheSameWeights(t *testing.T) {
 	unbroken, corpus := t.TempDir(), t.TempDir()
-	writeCorpus(t, corpus, "plain")
+	writeCorpus(t, corpus, "plain", "loud")
 	t.Setenv("CORPUS", corpus)
 	mustFinish(t, training(unbroken))
 	want := weightsOf(t, unbroken)
-	if bytes.Count(want, []byte("__metadata__")) != 4 {
-		t.Fatal("the run should have four networks")
+	if bytes.Count(want, []byte("__metadata__")) != 6 {
+		t.Fatal("the run should have six networks")
 	}
 
 	t.Run("kill -9", func(t *testing.T) {

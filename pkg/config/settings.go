@@ -79,7 +79,7 @@ type Semi struct {
 
 // SOS is how each task's neighbours are chosen.
 type SOS struct {
-	Method     string  `key:"method" match:"sos|random|none"`
+	Method     string  `key:"method" match:"sos|random"`
 	K          int     `key:"k" min:"1"`
 	Alpha      float64 `key:"alpha" min:"0" max:"1"`
 	Classifier Network `key:"classifier"`
@@ -89,7 +89,6 @@ type SOS struct {
 type MAT struct {
 	Enabled    bool    `key:"enabled"`
 	Method     string  `key:"method" match:"reserved|paper"`
-	WithBase   bool    `key:"with_base"`
 	Seed       int     `key:"seed" min:"0"`
 	Controller Network `key:"controller"`
 }

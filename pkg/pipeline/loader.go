@@ -70,7 +70,7 @@ func (l *Loader) members(stage run.Stage) (members []mat.Member, leader *agent.A
 		if err != nil {
 			return nil, nil, err
 		}
-		if members = append(members, mat.Member{Name: input.Labels["name"], Direction: directionOf(input.Labels), Writer: a.Model}); leader == nil {
+		if members = append(members, mat.Member{Direction: directionOf(input.Labels), Writer: a.Model}); leader == nil {
 			leader = a
 		}
 	}

@@ -136,7 +136,9 @@ func Plan(r *run.Run) ([]Step, error) {
 	choices := p.planNeighbours()
 	for i, t := range p.tasks {
 		t.place = place{i, len(p.tasks)}
-		if choice := choices[t.From]; choice == "" || r.Store().Has(choice) {
+		if choice := choices[t.From]; choice == "" {
+			p.planSelection(t)
+		} else if r.Store().Has(choice) {
 			if err := p.planController(t, choice); err != nil {
 				return nil, err
 			}

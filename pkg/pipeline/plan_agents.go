@@ -2,7 +2,6 @@ package pipeline
 
 import (
 	"maps"
-	"slices"
 
 	"restyle/pkg/config"
 	"restyle/pkg/corpus"
@@ -116,17 +115,4 @@ func (t *task) hasAgent() bool {
 		return s.Agents.Enabled == "true"
 	}
 	return t.settings.Base.Method == "none" || len(t.Tasks) > 1 || t.usesUnpaired()
-}
-
-// Reserves reports whether a run would train a controller on reserved pairs, were the corpus to join its tasks.
-func Reserves(s config.Settings, c *corpus.Corpus, tasks, earlier []corpus.Direction) bool {
-	outline := &cohort{run.Cohort{Tasks: tasks, Data: map[string]run.Input{}}, s}
-	for style := range c.Unpaired {
-		outline.Data[unpairedPart(style)] = run.Input{}
-	}
-	return s.MAT.Enabled && s.MAT.Method == "reserved" && slices.ContainsFunc(tasks, func(d corpus.Direction) bool {
-		isCandidate := func(other corpus.Direction) bool { return other.From == d.From && other != d }
-		withBase := s.MAT.WithBase && s.Base.Method == "joint" && len(earlier) == 0 && (&task{Direction: d, cohort: outline}).hasAgent()
-		return withBase || s.SOS.Method != "none" && slices.ContainsFunc(slices.Concat(tasks, earlier), isCandidate)
-	})
 }

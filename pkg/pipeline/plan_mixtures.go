@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"restyle/pkg/config"
 	"restyle/pkg/corpus"
 	"restyle/pkg/run"
 )
@@ -21,7 +22,7 @@ func (t *task) agent() system {
 // planNeighbours returns, for each source style with several tasks, the stage that chooses among them.
 func (p *planner) planNeighbours() map[string]string {
 	s, groups, choices := p.Settings, map[string][]*task{}, map[string]string{}
-	if !s.MAT.Enabled || s.SOS.Method == "none" {
+	if !s.MAT.Enabled {
 		return nil
 	}
 	for _, t := range p.tasks {
@@ -67,40 +68,32 @@ func (p *planner) planClassifier(a, b *task) run.Input {
 	return run.Input{Role: classifierRole, Labels: stage.Labels, Stage: p.add(stage, sideBySide)}
 }
 
-// planController mixes a task's agent with the base, if that knows the task, and with the neighbours that a
-// finished stage chose. With neither it plans nothing.
+// planController mixes a task's agent with the neighbours that a finished stage chose.
 func (p *planner) planController(t *task, choice string) error {
-	s := p.Settings
-	if !s.MAT.Enabled {
-		return nil
+	chosen, err := readNeighbourhood(p.Store(), choice)
+	if err != nil {
+		return err
 	}
-	member := func(name string, of *task, stage string) run.Input {
-		labels := directionLabels(of.Direction)
-		labels["name"] = name
-		return run.Input{Role: memberRole, Labels: labels, Stage: stage}
-	}
-	members := []run.Input{member(t.String(), t, t.agent().stage)}
-	if s.MAT.WithBase && len(t.systems) > 1 {
-		members = append(members, member(BaseSystem, t, t.systems[0].stage))
-	}
-	if choice != "" {
-		chosen, err := readNeighbourhood(p.Store(), choice)
-		if err != nil {
-			return err
-		}
-		for _, style := range slices.Sorted(slices.Values(chosen.Of(t.To))) { // their rank makes no other mixture
-			neighbour := p.tasks[slices.IndexFunc(p.tasks, func(o *task) bool { return o.Direction == corpus.Direction{From: t.From, To: style} })]
-			members = append(members, member(neighbour.String(), neighbour, neighbour.agent().stage))
-		}
-	}
-	if len(members) == 1 {
-		return nil
+	var members []run.Input
+	// The neighbours are sorted because their rank makes no other mixture.
+	for _, style := range append([]string{t.To}, slices.Sorted(slices.Values(chosen.Of(t.To)))...) {
+		member := p.tasks[slices.IndexFunc(p.tasks, func(o *task) bool { return o.Direction == corpus.Direction{From: t.From, To: style} })]
+		members = append(members, run.Input{Role: memberRole, Labels: directionLabels(member.Direction), Stage: member.agent().stage})
 	}
 	pairs := t.own(corpus.Reserved)
-	if s.MAT.Method == "paper" || pairs == nil {
+	if p.Settings.MAT.Method == "paper" || pairs == nil {
 		pairs = t.own(corpus.Train)
 	}
 	settings := inFloat32(p.first.shaping("seed", "mat.method", "mat.seed", "mat.controller"))
 	p.addSystem(t, MATSystem, p.add(t.stage(controllerKind, settings, members, pairs, t.own(corpus.Dev)), t.place))
 	return nil
+}
+
+// Reserves reports whether a run of these tasks has a controller that learns from reserved pairs.
+func Reserves(s config.Settings, tasks []corpus.Direction) bool {
+	sources := map[string]bool{}
+	for _, t := range tasks {
+		sources[t.From] = true
+	}
+	return s.MAT.Enabled && s.MAT.Method == "reserved" && len(sources) < len(tasks)
 }

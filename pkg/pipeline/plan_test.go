@@ -75,9 +75,9 @@ func TestWhichStagesAChangeMakesNew(t *testing.T) {
 
 func TestTheDefaultDoesWhatTheDataAllows(t *testing.T) {
 	for want, r := range map[string]recipe{
-		"base select":                      {unpaired: []string{"a"}},
-		"base agent classifier neighbours": {styles: []string{"c"}},
-		"base reverse back-translate agent controller select": {unpaired: []string{"b"}},
+		"base select":                              {unpaired: []string{"a"}},
+		"base agent classifier neighbours":         {styles: []string{"c"}},
+		"base reverse back-translate agent select": {unpaired: []string{"b"}},
 	} {
 		var kinds []string
 		r.preset = "default"

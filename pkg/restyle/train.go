@@ -22,7 +22,7 @@ import (
 )
 
 // Version is the program's.
-const Version = "0.1.0"
+const Version = "0.2.0"
 
 // Training is a request to train.
 type Training struct {
@@ -79,7 +79,7 @@ func (t *Training) check() error {
 
 // prepare splits a corpus that is to join earlier tasks, and lists its tasks that can be trained.
 func prepare(c *corpus.Corpus, s config.Settings, earlier []*corpus.Task) ([]corpus.Direction, error) {
-	if s.Data.Reserve < 0 && !pipeline.Reserves(s, c, corpus.Paired(c.Tasks), corpus.Directions(earlier)) {
+	if s.Data.Reserve < 0 && !pipeline.Reserves(s, append(corpus.Paired(c.Tasks), corpus.Directions(earlier)...)) {
 		s.Data.Reserve = 0
 	}
 	c.Prepare(s.Data, earlier)

@@ -20,30 +20,31 @@ type Tensor = libtorch.Tensor
 const descriptionFile = "controller.json"
 
 // Controller weighs a mixture's members at each word. A bidirectional LSTM reads the source, and an attentional
-// LSTM the words written so far.
+// LSTM the words written so far. Unlike the paper's, it may also listen to how sure each member is.
 type Controller struct {
 	description
-	params      *nn.Params
-	word        nn.Embedding
-	encoder     nn.BiLSTM
-	decoder     nn.LSTM
-	mix, output nn.Linear
-	drop        nn.Dropout
+	params              *nn.Params
+	word                nn.Embedding
+	encoder             nn.BiLSTM
+	decoder             nn.LSTM
+	mix, listen, output nn.Linear
+	drop                nn.Dropout
 }
 
 type description struct {
 	Settings   config.Network               `json:"network"`
+	Listens    bool                         `json:"listens"`
 	Members    int                          `json:"members"`
 	Vocabulary *text.Vocabulary[text.Token] `json:"vocabulary"`
 }
 
 // NewController makes a controller that weighs all members alike, and knows the words that recur in the pairs.
-func NewController(w *libtorch.Worker, settings config.Network, members int, pairs []model.Pair) *Controller {
+func NewController(w *libtorch.Worker, settings config.Network, members int, listens bool, pairs []model.Pair) *Controller {
 	var sentences [][]text.Token
 	for _, pair := range pairs {
 		sentences = append(sentences, pair.Source, pair.Target)
 	}
-	return description{settings, members, model.RecurringTokens(sentences)}.build(w)
+	return description{settings, listens, members, model.RecurringTokens(sentences)}.build(w)
 }
 
 func (d description) build(w *libtorch.Worker) *Controller {
@@ -56,6 +57,9 @@ func (d description) build(w *libtorch.Worker) *Controller {
 		encoder: nn.NewBiLSTM(p.Sub("encoder"), width, width, d.Settings.Layers, drop),
 		decoder: nn.NewLSTM(p.Sub("decoder"), width, width, d.Settings.Layers, drop),
 		mix:     nn.NewLinear(p.Sub("mix"), 2*width, width),
+	}
+	if d.Listens {
+		c.listen = nn.NewProjection(p.Sub("listen"), opinionSize*d.Members, width)
 	}
 	c.output.Weight = p.Sub("output").Add("weight", w.Zeros(libtorch.Float32, d.Members, width))
 	c.output.Bias = p.Sub("output").Add("bias", w.Zeros(libtorch.Float32, d.Members))
@@ -90,25 +94,36 @@ func (c *Controller) encode(inputs []model.Input) []Tensor {
 	return []Tensor{c.encoder.Forward(c.drop.Forward(c.word.Forward(grid.On(w))), grid.Lengths), grid.PaddingBias(w)}
 }
 
-// logWeights maps the decoder's outputs [sentences, positions, width] to log w, [sentences, positions, members].
-func (c *Controller) logWeights(memory []Tensor, h Tensor) Tensor {
+// attend joins the decoder's outputs [sentences, positions, width] with the source, into the same shape.
+func (c *Controller) attend(memory []Tensor, h Tensor) Tensor {
 	states, padding := memory[0], memory[1]
 	context := padding.AddScaled(nn.TimesTranspose(h, states), 1/math.Sqrt(float64(c.Settings.Width))).Softmax().MatMul(states)
-	return c.output.Forward(c.drop.Forward(c.mix.Forward(libtorch.Cat(2, h, context)).Tanh())).Precise().LogSoftmax()
+	return c.mix.Forward(libtorch.Cat(2, h, context))
 }
 
-// forward is logWeights after each of the words that the decoder reads.
+// A member's opinion is the probability of its likeliest word, its logarithm, and whether that is the leader's too.
+const opinionSize = 3
+
+// logWeights maps what attend gave, and the opinions at each position, to log w, [sentences, positions, members].
+func (c *Controller) logWeights(attended Tensor, opinions []float32) Tensor {
+	if attended = c.drop.Forward(attended); c.Listens {
+		attended = attended.Add(c.listen.Forward(c.params.Worker().Floats(opinions, attended.Size(0), attended.Size(1), opinionSize*c.Members)))
+	}
+	return c.output.Forward(attended.Tanh()).LogSoftmax()
+}
+
+// forward is attend after each of the words that the decoder reads.
 func (c *Controller) forward(inputs []model.Input, read model.Grid) Tensor {
-	return c.logWeights(c.encode(inputs), c.decoder.Forward(c.drop.Forward(c.word.Forward(read.On(c.params.Worker())))))
+	return c.attend(c.encode(inputs), c.decoder.Forward(c.drop.Forward(c.word.Forward(read.On(c.params.Worker())))))
 }
 
-// start makes a state that reads words of the controller's vocabulary, and whose lexicon is the members.
+// start makes a state that reads words of the controller's vocabulary, and whose steps give what attend does.
 func (c *Controller) start(inputs []model.Input) search.State {
 	type frame = search.Frame[struct{}]
 	w, width := c.params.Worker(), c.Settings.Width
 	first := frame{Memory: c.encode(inputs), Carry: c.decoder.State(w.Zeros(libtorch.Float32, len(inputs), width)), Notes: make([]struct{}, len(inputs))}
 	return search.NewRecurrent(first, func(f frame, words []int) (Tensor, []Tensor, []struct{}) {
 		h, carry := c.decoder.Step(c.word.Forward(w.Ints(words)), f.Carry)
-		return c.logWeights(f.Memory, h.Reshape(len(f.Sentences), -1, width)).Reshape(len(words), -1), carry, f.Notes
+		return c.attend(f.Memory, h.Reshape(len(f.Sentences), -1, width)).Reshape(len(words), -1), carry, f.Notes
 	})
 }

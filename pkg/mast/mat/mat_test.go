@@ -54,9 +54,9 @@ func (f *fixed) Start(inputs []model.Input, _ float64) (search.State, []text.Lex
 // byHand weighs its members 1/4 and 3/4, which gives End 0.175, a 0.15, b 0.3 and c 0.375.
 func byHand(w *libtorch.Worker) (m *Mixture, first, second *fixed) {
 	first, second = newFixed(w, "a b", 0.1, 0.6, 0.3), newFixed(w, "c b", 0.2, 0.5, 0.3)
-	controller := NewController(w, network, 2, nil)
+	controller := NewController(w, network, 2, false, nil)
 	controller.output.Bias.Tensor().Assign(w.Floats([]float32{1, 3}).Log())
-	return New([]Member{{Name: "first", Writer: first}, {Name: "second", Writer: second}}, controller), first, second
+	return New([]Member{{corpus.Direction{To: "first"}, first}, {corpus.Direction{To: "second"}, second}}, controller), first, second
 }
 
 func TestEquationTwoByHand(t *testing.T) {
@@ -65,7 +65,7 @@ func TestEquationTwoByHand(t *testing.T) {
 		pair := model.NewPair(toOld, "x", "b a")
 		state, _ := m.Start([]model.Input{pair.Input}, 0)
 		torchtest.Close(t, "the mixture", state.Step([][]int{{search.Start}}).Exp().Doubles(), []float64{0, 0, 0.175, 0.15, 0.3, 0.375}, 1e-6)
-		want := [][]agent.Shares{{{"first": 0.25, "second": 0.75}, {"first": 1, "second": 0}}}
+		want := [][]agent.Shares{{{"-to-first": 0.25, "-to-second": 0.75}, {"-to-first": 1, "-to-second": 0}}}
 		if diff := cmp.Diff(want, m.Shares([]model.Pair{pair}, 0)); diff != "" {
 			t.Error(diff)
 		}
@@ -77,7 +77,7 @@ func TestWhatAgentsReadAndWhatItCosts(t *testing.T) {
 	for feed, want := range map[Feed][][]string{Gold: {{"", "a", "b"}, {"", "c", "b"}}, Greedy: {{"", "b", "b"}, {"", "c", "c"}}} {
 		torchtest.Run(t, func(w *libtorch.Worker) {
 			m, first, second := byHand(w)
-			loss := m.loss(m.trace([]model.Pair{model.NewPair(toOld, "x", "a b")}, feed, 0))
+			loss := m.loss(m.trace([]model.Pair{model.NewPair(toOld, "x", "a b")}, feed, 0), 0)
 			torchtest.Close(t, "the loss", []float64{loss.Sums[0].Item(), float64(loss.Count)}, []float64{-math.Log(0.15 * 0.3 * 0.175), 3}, 1e-5)
 			if diff := cmp.Diff(want, [][]string{first.read, second.read}); diff != "" {
 				t.Error(diff)
@@ -92,8 +92,8 @@ func TestControllerLearnsWhomToTrustAtEachWord(t *testing.T) {
 		hand, _, _ := byHand(w)
 		wider := network
 		wider.Width, wider.Layers, wider.LearningRate, wider.Steps = 16, 1, 0.03, 150
-		m := New(hand.members, NewController(w, wider, 2, pairs))
-		fit(t, m, pairs, Gold)
+		m := New(hand.members, NewController(w, wider, 2, false, pairs))
+		fit(t, m, pairs, Method{Feed: Gold})
 		for _, tr := range m.trace(pairs, Gold, 0) {
 			for position, token := range tr.Target {
 				if onFirst := tr.weights[2*position]; token.Text == "a" && onFirst < 0.9 || token.Text == "c" && onFirst > 0.1 {
@@ -104,9 +104,9 @@ func TestControllerLearnsWhomToTrustAtEachWord(t *testing.T) {
 	})
 }
 
-func fit(t *testing.T, m *Mixture, pairs []model.Pair, feed Feed) {
+func fit(t *testing.T, m *Mixture, pairs []model.Pair, method Method) {
 	job := train.Job{Settings: m.controller.Settings.Train(time.Hour), Folder: t.TempDir()}
-	if _, err := train.Run(context.Background(), m.worker(), job, m.Objective(pairs, pairs, feed, job.Settings, 1)); err != nil {
+	if _, err := train.Run(context.Background(), m.worker(), job, m.Objective(pairs, pairs, method, job.Settings, 1)); err != nil {
 		t.Error(err)
 	}
 }
@@ -128,9 +128,9 @@ func unlike(w *libtorch.Worker, kinds ...string) *Mixture {
 		if err != nil {
 			panic(err)
 		}
-		members = append(members, Member{direction.String(), direction, a.Model})
+		members = append(members, Member{direction, a.Model})
 	}
-	controller := NewController(w, network, len(members), ownPairs)
+	controller := NewController(w, network, len(members), true, ownPairs)
 	controller.output.Weight.Tensor().Assign(w.Normal(2, len(members), network.Width))
 	return New(members, controller)
 }
@@ -174,7 +174,7 @@ func TestBeamSearchAndTrainingAgreeOnLikelihoods(t *testing.T) {
 				if !h.Ended {
 					tr.read, tr.probabilities = tr.read[:len(h.Tokens)], tr.probabilities[:len(h.Tokens)*len(m.members)]
 				}
-				torchtest.Close(t, "log-probability", []float64{h.LogProbability}, m.loss([]*trace{tr}).Sums[0].Neg().Doubles(), 1e-4)
+				torchtest.Close(t, "log-probability", []float64{h.LogProbability}, m.loss([]*trace{tr}, 0).Sums[0].Neg().Doubles(), 1e-4)
 			}
 		}
 	})
@@ -187,21 +187,21 @@ func TestTrainingChangesTheControllerAndNoAgent(t *testing.T) {
 		}
 		return all
 	}
-	for _, feed := range []Feed{Gold, Greedy} {
+	for _, method := range Methods {
 		forEachMixture(t, func(_ *libtorch.Worker, m *Mixture) {
 			var before [][]float32
 			for _, member := range m.members {
 				before = append(before, weights(member.Params()))
 			}
-			loss := func() float64 { return m.loss(m.trace(ownPairs, feed, 0)).Sums[0].Item() }
+			loss := func() float64 { return m.loss(m.trace(ownPairs, method.Feed, 0), method.Floor).Sums[0].Item() }
 			untrained := loss()
 			m.controller.Settings.Steps = 10
-			if fit(t, m, ownPairs, feed); loss() >= untrained {
+			if fit(t, m, ownPairs, method); loss() >= untrained {
 				t.Errorf("the loss went from %v to %v", untrained, loss())
 			}
 			for j, member := range m.members {
 				if !slices.Equal(before[j], weights(member.Params())) {
-					t.Errorf("%s has changed", member.Name)
+					t.Errorf("%s has changed", member.Direction)
 				}
 			}
 		})

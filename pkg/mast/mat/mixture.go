@@ -15,7 +15,6 @@ import (
 
 // Member is an agent of a mixture. It rewrites in its own direction, whatever the mixture's is.
 type Member struct {
-	Name      string
 	Direction corpus.Direction
 	model.Writer
 }

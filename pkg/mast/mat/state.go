@@ -1,6 +1,7 @@
 package mat
 
 import (
+	"math"
 	"slices"
 
 	"restyle/libtorch"
@@ -21,6 +22,7 @@ type state struct {
 
 	// Of the latest Step, until the search sweeps.
 	logWeights Tensor         // [rows, tokens, members]
+	opinions   []float32      // [rows, tokens, members, opinionSize], if the controller listens
 	led        [][]text.Token // [rows][tokens]: what the leader, and so the controller, read
 }
 
@@ -88,8 +90,30 @@ func (s *state) feed(tokens [][]int) (stoodIn bool) {
 			words[row] = append(words[row], s.controller.Vocabulary.ID(token))
 		}
 	}
-	s.logWeights = s.weighing.Step(words)
+	if s.controller.Listens {
+		s.listen(len(tokens), len(tokens[0]))
+	}
+	s.logWeights = s.controller.logWeights(s.weighing.Step(words), s.opinions)
 	return stoodIn
+}
+
+func (s *state) listen(rows, count int) {
+	s.opinions = make([]float32, rows*count*len(s.voices)*opinionSize)
+	led := make([]text.Token, rows*count)
+	for j, v := range s.voices {
+		logProbabilities, likeliest := v.logProbabilities.Reshape(rows*count, -1).TopK(1)
+		for at, logProbability := range logProbabilities {
+			token, agrees := v.lexicons[s.sentenceOf(at/count)].Token(likeliest[at]), float32(-1)
+			if j == 0 {
+				led[at] = token
+			}
+			if token == led[at] {
+				agrees = 1
+			}
+			// Each is centred, and spans a few units.
+			copy(s.opinions[(at*len(s.voices)+j)*opinionSize:], []float32{4*float32(math.Exp(float64(logProbability))) - 3, logProbability + 0.5, agrees})
+		}
+	}
 }
 
 // mix is MAST's equation 2, p = Σ w_j·M(p_j), as [rows, tokens, lexicon].

@@ -26,6 +26,7 @@ type trace struct {
 	model.Pair
 	read                   []text.Token // by the controller, from Start on
 	probabilities, weights []float32    // [positions, members]: each member's p of the target's word, and its w
+	opinions               []float32    // [positions, members, opinionSize], if the controller listens
 }
 
 // trace runs the mixture over the pairs' targets, in inference mode.
@@ -96,6 +97,8 @@ func (s *state) record(traces []*trace, wanted []text.Token) {
 	weights, members := s.logWeights.Exp().Floats(), len(s.voices)
 	for row, tr := range traces {
 		tr.read, tr.weights = append(tr.read, s.led[row][0]), append(tr.weights, weights[row*members:][:members]...)
+		size := len(s.opinions) / len(traces)
+		tr.opinions = append(tr.opinions, s.opinions[row*size:][:size]...)
 	}
 }
 
@@ -107,8 +110,8 @@ func (m *Mixture) Shares(pairs []model.Pair, deletionPenalty float64) [][]agent.
 			shares, total := agent.Shares{}, math.SmallestNonzeroFloat64
 			for j, member := range m.members {
 				at := t*len(m.members) + j
-				shares[member.Name] = float64(tr.weights[at]) * float64(tr.probabilities[at])
-				total += shares[member.Name]
+				term := float64(tr.weights[at]) * float64(tr.probabilities[at])
+				shares[member.Direction.String()], total = term, total+term
 			}
 			for name, term := range shares {
 				shares[name] = math.Round(1e4*term/total) / 1e4
