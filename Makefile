@@ -61,9 +61,10 @@ gpu-check: libtorch $(CORPUS)
 	echo '{"Replace": {"$(LINK_FLAGS)": ".cache/wheel_flags.go"}}' > .cache/overlay.json
 	rm -rf $(BUNDLE) && mkdir -p $(BUNDLE)/corpus
 	go build $(GO_BUNDLE) -o $(BUNDLE) ./cmd/...
-	go test $(GO_BUNDLE) -vet=off -c -o $(BUNDLE) ./libtorch ./pkg/nn ./pkg/search ./pkg/train
+	go test $(GO_BUNDLE) -vet=off -c -o $(BUNDLE) ./libtorch ./pkg/nn ./pkg/search ./pkg/train ./pkg/mast/...
 	cp -r pkg/nn/testdata bench/twins.py bench/common.py $(BUNDLE)
 	cp -r $(CORPUS)/asv-to-web $(CORPUS)/asv-to-ylt $(BUNDLE)/corpus
+	for style in asv web ylt; do head -n 2000 $(CORPUS)/$$style.txt > $(BUNDLE)/corpus/$$style.txt; done
 	cp scripts/gpu-check.sh $(BUNDLE)/run.sh
 	tar -czf $(BUNDLE).tar.gz -C dist gpu-check
 	@echo "Unpack $(BUNDLE).tar.gz on the CUDA box, and run gpu-check/run.sh."

@@ -35,7 +35,10 @@ def candidates(study: Study, corpus: Path) -> None:
     results = {len(FIRST): bleu(run, "mat")}
     for joined in range(2, len(others) + 1, 2):
         count = len(FIRST) + joined
-        data, grown = cut(corpus, study.folder / "data" / str(count), others[joined - 2 : joined]), study.folder / f"{count}-styles"
+        data, grown = (
+            cut(corpus, study.folder / "data" / str(count), others[joined - 2 : joined]),
+            study.folder / f"{count}-styles",
+        )
         timed = restyle("add", run, "--data", data, "-o", grown, study.options[-1])
         print(f"added two styles in {timed.seconds:,.0f} s", file=sys.stderr, flush=True)
         run, results[count] = grown, scores(grown, "--system=mat", f"--data={first}")["BLEU"]["mat"]

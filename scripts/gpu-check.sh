@@ -36,7 +36,7 @@ transfer() {
 beats_copying() { ./restyle train "$@" | tee "$work/table.txt" && ! grep -q 'does not beat' "$work/table.txt"; }
 
 resumes() {
-  local train=(./restyle train --data corpus -c small --set train.steps=300 -o "$work/resumed")
+  local train=(./restyle train --data corpus -c quick -c small --set train.steps=300 -o "$work/resumed")
   "${train[@]}" >/dev/null &
   while kill -0 $! 2>/dev/null && ! grep -qs progress "$work"/resumed/stages/base*/events.jsonl; do sleep 0.05; done
   kill -TERM $!
@@ -49,14 +49,19 @@ check "derivatives" ./libtorch.test
 check "layers against PyTorch" ./nn.test
 check "search" ./search.test
 check "trainer" ./train.test
+check "Semi" ./semi.test
+check "SOS" ./sos.test
+check "MAT" ./mat.test
 check "models against the CPU" ./gpucheck "$device" corpus "$work/models"
 check "models against PyTorch" "$python" twins.py "$device" "$work"/models/*
-check "train the default" beats_copying --data corpus --set train.steps=1000 -o "$work/default"
+check "train the default" beats_copying --data corpus --set train.steps=500 -o "$work/default"
 check "transfer with the default" transfer default
+check "transfer with a mixture" transfer default --system mat
 check "sample" ./restyle transfer "$work/default" --to web --sample --top-k 5 --n-best 2 <(head -n 1 corpus/asv-to-web/test.asv.txt)
 check "evaluate" ./restyle eval "$work/default"
 check "train AttS2S" ./restyle train --data corpus -c atts2s -c small --set train.steps=200 -o "$work/atts2s"
 check "transfer with AttS2S" transfer atts2s --beam 3
+check "train MAST" ./restyle train --data corpus -c mast -c smoke -o "$work/mast"
 check "stop and go on" resumes
 
 if [ ${#failed[@]} -gt 0 ]; then

@@ -54,7 +54,11 @@ func (c *console) observe(stage string, event train.Event) {
 	if c.progress == nil {
 		return
 	}
-	b := c.bars[stage]
+	// Two stages of one name, such as classifiers of the same styles for two sources, share a bar until one ends.
+	b, shown := c.bars[stage]
+	if shown == (event.Kind == train.Began) {
+		return
+	}
 	switch event.Kind {
 	case train.Began:
 		b = &stageBar{began: event}
@@ -64,7 +68,7 @@ func (c *console) observe(stage string, event train.Event) {
 			mpb.AppendDecorators(decor.CountersNoUnit("%d/%d"), decor.Any(func(decor.Statistics) string { return *b.status.Load() })))
 		c.bars[stage] = b
 	case train.Stepped:
-		left := event.Time.Sub(b.began.Time) / time.Duration(event.Step-b.began.Step) * time.Duration(event.Steps-event.Step)
+		left := event.Time.Sub(b.began.Time) / time.Duration(max(1, event.Step-b.began.Step)) * time.Duration(event.Steps-event.Step)
 		b.status.Store(new(fmt.Sprintf("  %s left%s", left.Round(time.Second), b.figures)))
 		b.SetCurrent(int64(event.Step))
 	case train.Reported:

@@ -138,3 +138,30 @@ func TestOnlyNumbersThatTheStyleRespellsMayChange(t *testing.T) {
 		}
 	})
 }
+
+func TestExplainedWordsSpellTheRewriteAndTheSource(t *testing.T) {
+	torchtest.Run(t, func(w *libtorch.Worker) {
+		a := trained(t, w, ruleBasedPairs(), 60)
+		lines := []string{"  And you have the key for Zed.", "", strings.Repeat("And you have no bread (\"Zed\").\t", 12) + "Is it 7?"}
+		rewrites, err := a.Rewrite(t.Context(), toOld, lines, agent.Options{Options: search.Options{NBest: 2}, Explain: true, KeepUnseen: true})
+		if err != nil {
+			panic(err)
+		}
+		for i, line := range lines {
+			for _, rewrite := range rewrites[i] {
+				var written, read string
+				for _, word := range rewrite.Words {
+					if word.Change != agent.Removed {
+						written += word.Before + word.Text
+					}
+					if word.Change != agent.Added {
+						read += word.Text
+					}
+				}
+				if squeezed := strings.NewReplacer(" ", "", "\t", "").Replace; written != rewrite.Text || squeezed(read) != squeezed(line) {
+					t.Errorf("%q to %q is explained as %q to %q", line, rewrite.Text, read, written)
+				}
+			}
+		}
+	})
+}

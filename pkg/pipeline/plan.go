@@ -65,7 +65,7 @@ type task struct {
 	corpus.Direction
 	*cohort
 	place
-	systems []system // the last, before any mixture, is the task's agent
+	systems []system // in the order of SystemNames
 }
 
 // system is a trained stage as a way to do a task, and the stage that scores it on dev.
@@ -179,7 +179,7 @@ func (p *planner) planSelection(t *task) {
 		offer(s)
 	}
 	for _, earlier := range p.Stages { // so that an add makes no task worse on dev
-		for _, input := range earlier.Inputs {
+		for _, input := range earlier.Reads(scoreRole) {
 			if earlier.Kind == selectKind && directionOf(earlier.Labels) == t.Direction &&
 				!slices.ContainsFunc(selection.Inputs, func(known run.Input) bool { return known.Stage == input.Stage }) {
 				offer(system{EarlierSystem, input.Labels["system"], input.Stage})

@@ -56,15 +56,16 @@ func Add(ctx context.Context, folder string, t Training) (selections []pipeline.
 			return nil, err
 		}
 	}
+	var stages []run.Stage
 	if a.corpus != nil {
 		t.announce(a.corpus)
 		if err := a.data.Store(ctx, r.Store()); err != nil {
 			return nil, err
 		}
-		r.Additions = append(r.Additions, a.cohort)
-		if err := r.Append([]run.Stage{a.data.Stage}); err != nil {
-			return nil, err
-		}
+		r.Additions, stages = append(r.Additions, a.cohort), append(stages, a.data.Stage)
+	}
+	if err := r.Append(stages); err != nil {
+		return nil, err
 	}
 	return t.finish(ctx, r)
 }

@@ -65,7 +65,8 @@ func (r roundTrip) rewards(samples []model.Pair, reconstruction []float64) []flo
 func advantages(rewards []float64) []float32 {
 	squares := 0.0
 	for i, reward := range rewards {
-		squares += math.Pow(reward-rewards[i^1], 2)
+		gap := reward - rewards[i^1]
+		squares += gap * gap
 	}
 	spread, scaled := max(math.Sqrt(squares/float64(len(rewards))), 1e-3), make([]float32, len(rewards))
 	for i, reward := range rewards {

@@ -16,7 +16,6 @@ import (
 	"restyle/pkg/config"
 	"restyle/pkg/corpus"
 	"restyle/pkg/model"
-	"restyle/pkg/nn"
 	"restyle/pkg/text"
 	"restyle/pkg/train"
 )
@@ -129,64 +128,4 @@ func Objective(forward, reverse *agent.Agent, d Data, s config.Semi, settings co
 		},
 		Loss: func(b Batch) train.Loss { return b() },
 	}, train.Stretch(settings, s.Stretch)
-}
-
-// draws is the endless sequence of routes for a seed.
-type draws struct {
-	bounds []float64 // running totals of the weights
-	seed   uint64
-	random *rand.Rand
-	next   int
-	turns  []int // how often each route was drawn before next
-}
-
-func newDraws(weights []float64, seed uint64) *draws {
-	d := &draws{bounds: slices.Clone(weights), seed: seed}
-	for i := 1; i < len(weights); i++ {
-		d.bounds[i] += d.bounds[i-1]
-	}
-	return d
-}
-
-// at is a batch's route, and the number of that route's earlier batches. It is quick for rising indices.
-func (d *draws) at(index int) (route, turn int) {
-	if d.random == nil || index < d.next {
-		d.random, d.next, d.turns = rand.New(rand.NewPCG(d.seed, d.seed)), 0, make([]int, len(d.bounds))
-	}
-	for ; d.next <= index; d.next++ {
-		route, _ = slices.BinarySearch(d.bounds, d.random.Float64()*d.bounds[len(d.bounds)-1])
-		d.turns[route]++
-	}
-	return route, d.turns[route] - 1
-}
-
-// denoiser is the denoising route, with the second encoder that reads the target style.
-type denoiser struct {
-	forward *agent.Agent
-	encoder []*nn.Param
-	noise   float64
-}
-
-func newDenoiser(forward *agent.Agent, noise float64) denoiser {
-	second := nn.NewParams(forward.Model.Params().Worker())
-	for _, p := range forward.Model.Encoder() {
-		second.Root().Sub("denoiser").Add(p.Name, p.Tensor().Detach().Clone())
-	}
-	return denoiser{forward, second.All(), noise}
-}
-
-func (d denoiser) prepare(pairs []model.Pair, random *rand.Rand) Batch {
-	batch := d.forward.LayOut(noised(pairs, d.noise, random), random)
-	return func() (loss train.Loss) {
-		nn.With(d.forward.Model.Encoder(), nn.Values(d.encoder), func() { loss = batch.Loss() })
-		return loss
-	}
-}
-
-// noised corrupts the pairs' sources in place.
-func noised(pairs []model.Pair, share float64, random *rand.Rand) []model.Pair {
-	for i := range pairs {
-		pairs[i].Source = text.Corrupt(pairs[i].Source, share, random)
-	}
-	return pairs
 }
