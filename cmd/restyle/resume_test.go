@@ -97,3 +97,24 @@ func TestInterruptedRunsEndWithTheSameWeights(t *testing.T) {
 		})
 	}
 }
+
+func TestARunIsUsableWhileAnAddIsUnfinished(t *testing.T) {
+	folder, more := t.TempDir(), t.TempDir()
+	writeCorpus(t, more, "pirate")
+	t.Setenv("RESTYLE_THREADS", "1")
+	mustFinish(t, exec.Command("restyle", "train", "--data", examplePairs, "-c", "smoke", "-o", folder))
+	add := func() *exec.Cmd {
+		return exec.Command("restyle", "add", folder, "--data", more, "--set=train.max_steps=100")
+	}
+	killed := add()
+	startUntil(t, killed, "info training")
+	_ = killed.Process.Kill()
+	_ = killed.Wait()
+
+	mustFinish(t, exec.Command("restyle", "transfer", folder, "--to", "plain"))
+	if output, _ := exec.Command("restyle", "transfer", folder, "--to", "pirate").CombinedOutput(); !strings.Contains(string(output), "has not finished adding") {
+		t.Errorf("the unfinished task gave %s", output)
+	}
+	mustFinish(t, add())
+	mustFinish(t, exec.Command("restyle", "transfer", folder, "--to", "pirate"))
+}

@@ -8,7 +8,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"restyle/pkg/agent"
-	"restyle/pkg/corpus"
 	"restyle/pkg/fault"
 	"restyle/pkg/restyle"
 	"restyle/pkg/text"
@@ -55,7 +54,7 @@ func transferCommand() *cobra.Command {
 			return err
 		}
 		defer r.Close()
-		task, err := corpus.Resolve(r.Tasks(), from, to)
+		task, err := r.Resolve(from, to)
 		if err != nil {
 			return err
 		}

@@ -148,8 +148,8 @@ func (s *Settings) applyDocument(origin, format string, data []byte) error {
 		if err := s.applyFile(preset); err != nil {
 			return err
 		}
-	} else if v.IsSet(extendsKey) {
-		return fault.Inputf("%s: %s must name one preset: did you mean %s?", origin, extendsKey, fault.Nearest(preset, Presets()))
+	} else if slices.Contains(v.AllKeys(), extendsKey) {
+		return fault.Inputf("%s: %s must name one preset: did you mean %s?", origin, extendsKey, fault.Nearest(strings.ToLower(preset), Presets()))
 	}
 	for _, name := range slices.Sorted(slices.Values(v.AllKeys())) {
 		value := v.Get(name)

@@ -73,6 +73,15 @@ func (r *Run) Tasks() (tasks []corpus.Direction) {
 	return tasks
 }
 
+// Resolve finds the task that two style names mean. from may be empty if only one task leads to the other.
+func (r *Run) Resolve(from, to string) (corpus.Direction, error) {
+	task, err := corpus.Resolve(r.Tasks(), from, to)
+	if pending, missing := corpus.Resolve(r.run.AllTasks(), from, to); err != nil && missing == nil {
+		return task, fault.Inputf("%s has not finished adding %s: run its add command again to go on", r.run.Folder, pending)
+	}
+	return task, err
+}
+
 // Options are the run's own decoding options, to pass on as they are or to change.
 func (r *Run) Options() agent.Options { return agent.OptionsFrom(r.settings) }
 
@@ -85,7 +94,7 @@ func (r *Run) Transfer(ctx context.Context, from, to string, texts []string) ([]
 
 // Rewrite is Transfer with options for this call. Each text gets up to NBest rewrites, best first.
 func (r *Run) Rewrite(ctx context.Context, from, to string, texts []string, options agent.Options) ([][]agent.Rewrite, error) {
-	task, err := corpus.Resolve(r.Tasks(), from, to)
+	task, err := r.Resolve(from, to)
 	if err != nil {
 		return nil, err
 	}

@@ -82,7 +82,9 @@ func prepare(c *corpus.Corpus, s config.Settings, earlier []*corpus.Task) ([]cor
 	if s.Data.Reserve < 0 && !pipeline.Reserves(s, append(corpus.Paired(c.Tasks), corpus.Directions(earlier)...)) {
 		s.Data.Reserve = 0
 	}
-	c.Prepare(s.Data, earlier)
+	if len(corpus.Paired(c.Tasks)) > 0 { // or its notes would hide why there are none
+		c.Prepare(s.Data, earlier)
+	}
 	return trainableTasks(c)
 }
 
