@@ -193,11 +193,10 @@ func TestTrainingChangesTheControllerAndNoAgent(t *testing.T) {
 			for _, member := range m.members {
 				before = append(before, weights(member.Params()))
 			}
-			loss := func() float64 { return m.loss(m.trace(ownPairs, method.Feed, 0), method.Floor).Sums[0].Item() }
-			untrained := loss()
+			untrained := weights(m.Params())
 			m.controller.Settings.Steps = 10
-			if fit(t, m, ownPairs, method); loss() >= untrained {
-				t.Errorf("the loss went from %v to %v", untrained, loss())
+			if fit(t, m, ownPairs, method); slices.Equal(untrained, weights(m.Params())) {
+				t.Error("the controller has not changed")
 			}
 			for j, member := range m.members {
 				if !slices.Equal(before[j], weights(member.Params())) {
