@@ -14,8 +14,8 @@ func (t Tensor) Fill(value float64) { t.w.call("fill_.Scalar", t, value) }
 // Accumulate adds other to t.
 func (t Tensor) Accumulate(other Tensor) { t.w.call("add_.Tensor", t, other) }
 
-// Exponentiate replaces t with eᵗ.
-func (t Tensor) Exponentiate() { t.w.call("exp_", t) }
+// RaiseTwo replaces t with 2ᵗ. On AMD processors that is several times as fast as Exp, which goes to MKL.
+func (t Tensor) RaiseTwo() { t.w.call("exp2_", t) }
 
 // AddAt adds source at index, along an axis.
 func (t Tensor) AddAt(axis int, index, source Tensor) {

@@ -121,8 +121,8 @@ func (s *state) mix() Tensor {
 	w, rows, count := s.worker(), s.logWeights.Size(0), s.logWeights.Size(1)
 	mixed := w.Zeros(libtorch.Float32, rows, count, s.union.Len()+s.ownWords)
 	for j, v := range s.voices {
-		weighted := v.logProbabilities.Add(s.logWeights.Narrow(2, j, 1))
-		weighted.Exponentiate()
+		weighted := s.logWeights.Narrow(2, j, 1).Scale(math.Log2E).AddScaled(v.logProbabilities, math.Log2E)
+		weighted.RaiseTwo()
 		shared := v.toUnion.Size(0)
 		if j == 0 { // whose vocabulary is the start of the union
 			mixed.Narrow(2, 0, shared).Assign(weighted.Narrow(2, 0, shared))
