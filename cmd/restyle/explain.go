@@ -32,6 +32,9 @@ func (e *explainer) line(words []agent.Word) string {
 	agents := map[string]bool{}
 	for i, word := range words {
 		if line.WriteString(word.Before); e.colours != nil {
+			if word.Before == "" && word.Change == agent.Added && i > 0 && words[i-1].Change == agent.Removed {
+				line.WriteByte(' ') // or a first word would run into the one that it replaces
+			}
 			line.WriteString(e.painted(word))
 			agents[word.Agent] = true
 			continue
