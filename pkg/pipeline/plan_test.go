@@ -2,6 +2,7 @@ package pipeline_test
 
 import (
 	"cmp"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -15,6 +16,7 @@ import (
 type recipe struct {
 	runID, testText, preset string
 	styles, unpaired, set   []string
+	chosen                  [][]int // each style's neighbours, once that stage has finished
 }
 
 func (r recipe) plan(t *testing.T) []pipeline.Step {
@@ -35,6 +37,13 @@ func (r recipe) plan(t *testing.T) []pipeline.Step {
 	data := pipeline.NewData(c)
 	planned.ID, planned.Data, planned.Folder, planned.Cohort.Settings = r.runID, data.Parts, t.TempDir(), settings.Shaping()
 	steps, err := pipeline.Plan(planned)
+	if last := steps[len(steps)-1]; err == nil && r.chosen != nil {
+		chosen := pipeline.Neighbourhood{Styles: append([]string{"b"}, r.styles...), Neighbours: r.chosen}
+		finish := func(folder string) error { return run.WriteJSON(filepath.Join(folder, "neighbours.json"), chosen) }
+		if err = planned.Store().Build(t.Context(), last.Stage, finish); err == nil {
+			steps, err = pipeline.Plan(planned)
+		}
+	}
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -55,9 +64,11 @@ func TestWhichStagesAChangeMakesNew(t *testing.T) {
 		"another seed":    {after: recipe{set: []string{"seed=2"}}, want: "agent a-to-b, score agent a-to-b, select a-to-b"},
 		"a cap, unshared": {recipe{set: capped}, recipe{runID: "other", set: capped}, "agent a-to-b, score agent a-to-b, select a-to-b"},
 		"another k":       {recipe{preset: "mast", styles: []string{"c"}}, recipe{preset: "mast", styles: []string{"c"}, set: []string{"sos.k=1"}}, "neighbours a"},
-		"a third style": {
-			recipe{preset: "mast", styles: []string{"c"}}, recipe{preset: "mast", styles: []string{"c", "d"}},
-			"agent a-to-d, score agent a-to-d, classifier b d, classifier c d, neighbours a",
+		"a third style, which only c chooses": {
+			recipe{preset: "mast", styles: []string{"c"}, chosen: [][]int{{1}, {0}}},
+			recipe{preset: "mast", styles: []string{"c", "d"}, chosen: [][]int{{1}, {2}, {0}}},
+			"agent a-to-d, score agent a-to-d, classifier b d, classifier c d, neighbours a, " +
+				"controller a-to-c, score mat a-to-c, select a-to-c, controller a-to-d, score mat a-to-d, select a-to-d",
 		},
 	} {
 		var fresh []string
