@@ -8,6 +8,7 @@ import (
 	"restyle/libtorch"
 	"restyle/pkg/config"
 	"restyle/pkg/corpus"
+	"restyle/pkg/list"
 	"restyle/pkg/metric"
 	"restyle/pkg/model"
 	"restyle/pkg/search"
@@ -40,7 +41,7 @@ func (a *Agent) PairsObjective(pairs []model.Pair, settings config.Train, seed u
 	return train.Objective[PairBatch]{
 		Groups: []train.Group{{Name: "agent", Params: a.Model.Params().All()}},
 		Batch: func(index int) PairBatch {
-			return a.LayOut(train.Pick(pairs, batches.At(index)), train.Noise(seed, index))
+			return a.LayOut(list.Pick(pairs, batches.At(index)), train.Noise(seed, index))
 		},
 		Loss: PairBatch.Loss,
 	}, settings

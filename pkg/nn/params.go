@@ -111,8 +111,8 @@ func (ps *Params) Under(modules ...string) []*Param {
 }
 
 // Count is the number of weights.
-func (ps *Params) Count() (count int) {
-	for _, p := range ps.list {
+func Count(params []*Param) (count int) {
+	for _, p := range params {
 		count += p.value.Len()
 	}
 	return count

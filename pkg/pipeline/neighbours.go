@@ -9,10 +9,10 @@ import (
 	"go.uber.org/zap"
 
 	"restyle/pkg/corpus"
+	"restyle/pkg/list"
 	"restyle/pkg/mast/sos"
 	"restyle/pkg/run"
 	"restyle/pkg/text"
-	"restyle/pkg/train"
 )
 
 const accuracyFile, neighbourhoodFile = "accuracy.json", "neighbours.json"
@@ -55,7 +55,7 @@ type Neighbourhood struct {
 
 // Of lists the neighbours of the task to a style.
 func (n Neighbourhood) Of(style string) []string {
-	return train.Pick(n.Styles, n.Neighbours[slices.Index(n.Styles, style)])
+	return list.Pick(n.Styles, n.Neighbours[slices.Index(n.Styles, style)])
 }
 
 func readNeighbourhood(store run.Store, stage string) (n Neighbourhood, err error) {

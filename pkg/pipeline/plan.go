@@ -66,6 +66,7 @@ type task struct {
 	*cohort
 	place
 	systems []system // in the order of SystemNames
+	agent   system   // the one of them that speaks for the task in mixtures
 }
 
 // system is a trained stage as a way to do a task, and the stage that scores it on dev.

@@ -51,6 +51,7 @@ func (p *planner) planAgents(c *cohort, first bool) {
 		} else if agents[i] != "" {
 			p.addSystem(t, AgentSystem, agents[i])
 		}
+		t.agent = t.systems[len(t.systems)-1]
 	}
 }
 

@@ -10,15 +10,6 @@ import (
 	"restyle/pkg/run"
 )
 
-// agent is the system that speaks for a task in mixtures.
-func (t *task) agent() system {
-	last := len(t.systems) - 1
-	if t.systems[last].name == MATSystem {
-		last--
-	}
-	return t.systems[last]
-}
-
 // planNeighbours returns, for each source style with several tasks, the stage that chooses among them.
 func (p *planner) planNeighbours() map[string]string {
 	s, groups, choices := p.Settings, map[string][]*task{}, map[string]string{}
@@ -38,7 +29,7 @@ func (p *planner) planNeighbours() map[string]string {
 			stage.Settings = p.first.shaping("sos.method", "sos.k", "seed", "mat.seed")
 		}
 		for i, t := range group {
-			stage.Inputs = append(stage.Inputs, run.Input{Role: scoreRole, Labels: directionLabels(t.Direction), Stage: t.agent().score})
+			stage.Inputs = append(stage.Inputs, run.Input{Role: scoreRole, Labels: directionLabels(t.Direction), Stage: t.agent.score})
 			for _, other := range group[:i] {
 				if s.SOS.Method == "sos" {
 					stage.Inputs = append(stage.Inputs, p.planClassifier(other, t))
@@ -78,7 +69,7 @@ func (p *planner) planController(t *task, choice string) error {
 	// The neighbours are sorted because their rank makes no other mixture.
 	for _, style := range append([]string{t.To}, slices.Sorted(slices.Values(chosen.Of(t.To)))...) {
 		member := p.tasks[slices.IndexFunc(p.tasks, func(o *task) bool { return o.Direction == corpus.Direction{From: t.From, To: style} })]
-		members = append(members, run.Input{Role: memberRole, Labels: directionLabels(member.Direction), Stage: member.agent().stage})
+		members = append(members, run.Input{Role: memberRole, Labels: directionLabels(member.Direction), Stage: member.agent.stage})
 	}
 	pairs := t.own(corpus.Reserved)
 	if p.Settings.MAT.Method == "paper" || pairs == nil {

@@ -11,6 +11,7 @@ import (
 	"restyle/libtorch"
 	"restyle/pkg/compute"
 	"restyle/pkg/config"
+	"restyle/pkg/nn"
 	"restyle/pkg/run"
 	"restyle/pkg/text"
 	"restyle/pkg/train"
@@ -54,9 +55,7 @@ func (e *execution) seed() uint64 {
 func fit[B any](ctx context.Context, e *execution, objective train.Objective[B], settings config.Train, save func(folder string) error) error {
 	record := trainingResult{Choice: e.compute, Libtorch: libtorch.Library().Version}
 	for _, group := range objective.Groups {
-		for _, p := range group.Params {
-			record.Parameters += p.Tensor().Len()
-		}
+		record.Parameters += nn.Count(group.Params)
 	}
 	e.env.Log.Log(levelOf(e.Stage), "training", zap.Int("parameters", record.Parameters), zap.Int("steps", settings.Steps),
 		zap.String("device", string(e.compute.Device)), zap.String("precision", e.compute.Precision), zap.Int("threads", e.compute.Threads))

@@ -19,7 +19,7 @@ type Comparison struct {
 func Compare(results []Result) (comparisons []Comparison) {
 	var runs [][]Result
 	for _, r := range results {
-		if r.System != Final || r.counts == nil {
+		if r.counts == nil {
 			continue
 		}
 		if len(runs) == 0 || runs[len(runs)-1][0].order != r.order {

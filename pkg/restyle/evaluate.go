@@ -33,7 +33,7 @@ type Result struct {
 	metric.Scores
 	LeftOut int `json:"left_out"` // rows of Evaluation.Data that a run had trained on
 
-	// For Compare: which of the runs, on which set, and each line's counts.
+	// For Compare: which of the runs, on which set, and, for Final with references, each line's counts.
 	order  int
 	set    corpus.Direction
 	counts []metric.BLEUCounts
@@ -86,11 +86,8 @@ func Evaluate(ctx context.Context, runs []*Run, e Evaluation) (results []Result,
 func (r *Run) evaluate(ctx context.Context, task corpus.Direction, set testSet, e Evaluation) ([]Result, error) {
 	sources, references, selection := corpus.Sources(set.rows), corpus.References(set.rows), r.selection(task)
 	score := func(system string, outputs []string) Result {
-		result := Result{Run: r.run.Folder, Direction: task, System: system, LeftOut: set.leftOut, set: set.Direction}
-		if result.Scores = metric.Score(outputs, sources, references, e.Metric); references != nil {
-			result.counts = slices.Collect(metric.CountBLEU(outputs, references, e.Metric))
-		}
-		return result
+		scores := metric.Score(outputs, sources, references, e.Metric)
+		return Result{Run: r.run.Folder, Direction: task, System: system, Scores: scores, LeftOut: set.leftOut, set: set.Direction}
 	}
 	results := []Result{score(Copy, sources)}
 	var final Result
@@ -103,12 +100,16 @@ func (r *Run) evaluate(ctx context.Context, task corpus.Direction, set testSet, 
 		if err != nil {
 			return nil, err
 		}
-		result := score(system.Name, agent.Best(rewrites))
+		outputs := agent.Best(rewrites)
+		result := score(system.Name, outputs)
 		if wanted {
 			results = append(results, result)
 		}
 		if isFinal {
 			final = result
+		}
+		if isFinal && references != nil {
+			final.counts = slices.Collect(metric.CountBLEU(outputs, references, e.Metric))
 		}
 	}
 	final.System = Final

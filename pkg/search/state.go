@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"restyle/libtorch"
+	"restyle/pkg/list"
 )
 
 // Tensor is short for libtorch's.
@@ -84,10 +85,10 @@ func (r *recurrent[N]) Reorder(rows []int, width int) {
 		staying = append(staying, rows[i]/old.Width())
 	}
 	r.frames = append(r.frames[:0], Frame[N]{
-		Sentences: pick(old.Sentences, staying),
+		Sentences: list.Pick(old.Sentences, staying),
 		Memory:    pickRows(old.Memory, staying),
 		Carry:     pickRows(old.Carry, rows),
-		Notes:     pick(old.Notes, rows),
+		Notes:     list.Pick(old.Notes, rows),
 	})
 }
 
@@ -108,7 +109,7 @@ func (r *recurrent[N]) Rewind(counts []int) {
 	for row, count := range counts {
 		rows[row] = (len(r.frames)-1-count)*len(counts) + row
 	}
-	all.Carry, all.Notes = pickRows(all.Carry, rows), pick(all.Notes, rows)
+	all.Carry, all.Notes = pickRows(all.Carry, rows), list.Pick(all.Notes, rows)
 	r.frames = append(r.frames[:0], all)
 }
 
@@ -126,14 +127,6 @@ func count(n int) []int {
 		numbers[i] = i
 	}
 	return numbers
-}
-
-func pick[T any](items []T, indices []int) []T {
-	picked := make([]T, len(indices))
-	for i, index := range indices {
-		picked[i] = items[index]
-	}
-	return picked
 }
 
 func pickRows(tensors []Tensor, rows []int) []Tensor {

@@ -46,15 +46,6 @@ func (b *Batches) At(index int) []int {
 	return b.batches[index%b.PerEpoch()]
 }
 
-// Pick lists the examples that a batch names.
-func Pick[T any](examples []T, batch []int) []T {
-	picked := make([]T, len(batch))
-	for i, index := range batch {
-		picked[i] = examples[index]
-	}
-	return picked
-}
-
 // Noise gives the random numbers for preparing a batch.
 func Noise(seed uint64, index int) *rand.Rand { return rand.New(rand.NewPCG(^seed, uint64(index))) }
 

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"restyle/pkg/config"
+	"restyle/pkg/list"
 	"restyle/pkg/model"
 	"restyle/pkg/nn"
 	"restyle/pkg/text"
@@ -26,11 +27,11 @@ var Methods = map[string]Method{"paper": {Feed: Greedy, Floor: nn.Tiny}, "reserv
 // is any, by the log-likelihood of a token. A batch is the numbers of its pairs.
 func (m *Mixture) Objective(pairs, dev []model.Pair, method Method, settings config.Train, seed uint64) train.Objective[[]int] {
 	feed := method.Feed
-	traced := func(batch []int) []*trace { return m.trace(train.Pick(pairs, batch), feed, 0) }
+	traced := func(batch []int) []*trace { return m.trace(list.Pick(pairs, batch), feed, 0) }
 	tracedDev := func() []*trace { return m.trace(dev, feed, 0) }
 	if feed == Gold { // the agents run once, and the controller then trains without them
 		all, allDev := m.trace(pairs, feed, 0), tracedDev()
-		traced, tracedDev = func(batch []int) []*trace { return train.Pick(all, batch) }, func() []*trace { return allDev }
+		traced, tracedDev = func(batch []int) []*trace { return list.Pick(all, batch) }, func() []*trace { return allDev }
 	}
 	objective := train.Objective[[]int]{
 		Groups: []train.Group{{Name: "controller", Params: m.Params().All()}},

@@ -5,9 +5,9 @@ import (
 	"slices"
 
 	"restyle/libtorch"
+	"restyle/pkg/list"
 	"restyle/pkg/search"
 	"restyle/pkg/text"
-	"restyle/pkg/train"
 )
 
 // state implements search.State.
@@ -181,7 +181,7 @@ func (s *state) Reorder(rows []int, width int) {
 	}
 	s.sentences, s.width = staying, width
 	for _, v := range s.voices {
-		v.standIns = train.Pick(v.standIns, rows)
+		v.standIns = list.Pick(v.standIns, rows)
 	}
 	for _, part := range s.states() {
 		part.Reorder(rows, width)

@@ -15,6 +15,7 @@ import (
 	"restyle/pkg/agent"
 	"restyle/pkg/config"
 	"restyle/pkg/corpus"
+	"restyle/pkg/list"
 	"restyle/pkg/model"
 	"restyle/pkg/text"
 	"restyle/pkg/train"
@@ -124,7 +125,7 @@ func Objective(forward, reverse *agent.Agent, d Data, s config.Semi, settings co
 		Batch: func(index int) Batch {
 			drawn, turn := draws.at(index)
 			r := routes[drawn]
-			return r.prepare(train.Pick(r.examples, r.batches.At(turn)), train.Noise(seed, index))
+			return r.prepare(list.Pick(r.examples, r.batches.At(turn)), train.Noise(seed, index))
 		},
 		Loss: func(b Batch) train.Loss { return b() },
 	}, train.Stretch(settings, s.Stretch)

@@ -5,6 +5,7 @@ import (
 
 	"restyle/libtorch"
 	"restyle/pkg/config"
+	"restyle/pkg/list"
 	"restyle/pkg/model"
 	"restyle/pkg/nn"
 	"restyle/pkg/text"
@@ -66,7 +67,7 @@ func (c *Classifier) labelled(sentences Styles, size int, seed uint64) (at func(
 	batches := train.NewBatches(lengths, 0, size, seed)
 	return func(index int) Batch {
 		chosen := batches.At(index)
-		return Batch{model.NewGrid(train.Pick(all, chosen), c.vocabulary), train.Pick(styles, chosen)}
+		return Batch{model.NewGrid(list.Pick(all, chosen), c.vocabulary), list.Pick(styles, chosen)}
 	}, batches.PerEpoch()
 }
 
