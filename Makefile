@@ -9,7 +9,7 @@ BUNDLE := dist/gpu-check
 GOLANGCI_LINT := .cache/bin/golangci-lint
 LINTERS := .cache/linters/bin
 
-.PHONY: build libtorch test demo reproduce-mast reproduce-table1 reproduce-further lint gpu-check clean
+.PHONY: build libtorch test demo reproduce-mast reproduce-table1 reproduce-further reproduce-st2 lint gpu-check clean
 
 build: libtorch
 	go build -o bin/restyle ./cmd/restyle
@@ -40,6 +40,10 @@ reproduce-table1: build $(CORPUS)
 reproduce-further: build $(CORPUS)-fifteen $(CORPUS)-many-pairs
 	$(PYTHON) bench/mast_further.py $(CORPUS)-fifteen $(CORPUS)-many-pairs runs/mast-further-$(SIZE) $(SIZE)
 
+# CORPORA lists the folders to meta-train on, and REPORT the names of those to score; all if it is empty.
+reproduce-st2: build
+	$(PYTHON) bench/st2_tables.py runs/st2-$(SIZE) $(SIZE) $(CORPORA) --report $(REPORT)
+
 lint: libtorch $(GOLANGCI_LINT) $(LINTERS)/mypy
 	go vet ./...
 	$(GOLANGCI_LINT) run
@@ -61,7 +65,7 @@ gpu-check: libtorch $(CORPUS)
 	echo '{"Replace": {"$(LINK_FLAGS)": ".cache/wheel_flags.go"}}' > .cache/overlay.json
 	rm -rf $(BUNDLE) && mkdir -p $(BUNDLE)/corpus
 	go build $(GO_BUNDLE) -o $(BUNDLE) ./cmd/...
-	go test $(GO_BUNDLE) -vet=off -c -o $(BUNDLE) ./libtorch ./pkg/nn ./pkg/search ./pkg/train ./pkg/mast/...
+	go test $(GO_BUNDLE) -vet=off -c -o $(BUNDLE) ./libtorch ./pkg/nn ./pkg/search ./pkg/train ./pkg/meta ./pkg/agent ./pkg/mast/...
 	cp -r pkg/nn/testdata bench/twins.py bench/common.py $(BUNDLE)
 	cp -r $(CORPUS)/asv-to-web $(CORPUS)/asv-to-ylt $(BUNDLE)/corpus
 	for style in asv web ylt; do head -n 2000 $(CORPUS)/$$style.txt > $(BUNDLE)/corpus/$$style.txt; done

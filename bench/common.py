@@ -23,17 +23,21 @@ class Timed:
 
 def restyle(*arguments: object, stdin: str = "") -> Timed:
     """Runs the whole command, as a user would."""
+    return timed(RESTYLE, *arguments, stdin=stdin)
+
+
+def timed(*command: object, stdin: str = "") -> Timed:
     with tempfile.TemporaryFile("w+") as source, tempfile.TemporaryFile("w+") as sink:
         source.write(stdin)
         source.seek(0)
         began = time.perf_counter()
         environment = {"RESTYLE_LOG_LEVEL": "error", **os.environ}
-        process = subprocess.Popen([RESTYLE, *map(str, arguments)], stdin=source, stdout=sink, env=environment)
+        process = subprocess.Popen(list(map(str, command)), stdin=source, stdout=sink, env=environment)
         _, status, usage = os.wait4(process.pid, 0)
         seconds = time.perf_counter() - began
         process.returncode = os.waitstatus_to_exitcode(status)
         if process.returncode:
-            raise SystemExit(f"restyle {arguments[0]} exited with {process.returncode}")
+            raise SystemExit(f"{command[0]} {command[1]} exited with {process.returncode}")
         sink.seek(0)
         return Timed(sink.read(), seconds, usage.ru_maxrss / 1024)
 
@@ -68,10 +72,10 @@ class Study:
         self.folder = folder
         self.options = [*(f"--config={config}" for config in configs), f"--set=store={folder / 'store'}"]
 
-    def train(self, name: str, corpus: Path, preset: str, settings: dict[str, object] | None = None) -> Path:
+    def train(self, name: str, corpus: Path, preset: str, settings: dict[str, object] | None = None, *more: str) -> Path:
         run = self.folder / name
-        timed = restyle("train", "--data", corpus, "-o", run, "-c", preset, *self.options, *assignments(settings or {}))
-        print(f"trained {name} in {timed.seconds:,.0f} s", file=sys.stderr, flush=True)
+        done = restyle("train", "--data", corpus, "-o", run, "-c", preset, *self.options, *assignments(settings or {}), *more)
+        print(f"trained {name} in {done.seconds:,.0f} s", file=sys.stderr, flush=True)
         return run
 
 

@@ -35,17 +35,29 @@ def read_weights(path: Path) -> dict[str, Tensor]:
 
 
 class Twin(nn.Module):
-    """Holds the weights under restyle's names, with the two LSTMs as PyTorch's own modules."""
+    """Holds the weights under restyle's names, with the LSTMs as PyTorch's own modules."""
 
-    def __init__(self, weights: dict[str, Tensor], settings: dict[str, Any], decoder_input: int) -> None:
+    adversaries: tuple[str, ...] = ()
+
+    def __init__(self, weights: dict[str, Tensor], settings: dict[str, Any]) -> None:
         super().__init__()
+        self.settings = settings
         self.width, layers = settings["model.width"], settings["model.layers"]
         self.drop = nn.Dropout(settings["model.dropout"])
         between = settings["model.dropout"] if layers > 1 else 0
-        self.encoder = nn.LSTM(self.width, self.width // 2, layers, batch_first=True, dropout=between, bidirectional=True)
-        self.decoder = nn.LSTM(decoder_input * self.width, self.width, layers, batch_first=True, dropout=between)
+        for name in ("encoder", "marker_encoder"):
+            if f"{name}.weight_ih_l0" in weights:
+                self.add_module(name, nn.LSTM(self.width, self.width // 2, layers, True, True, between, bidirectional=True))
+        self.decoder = nn.LSTM(weights["decoder.weight_ih_l0"].shape[1], self.width, layers, batch_first=True, dropout=between)
         others = self.load_state_dict(weights, strict=False).unexpected_keys
         self.weights = nn.ParameterDict({name.replace(".", "/"): weights[name] for name in others})
+
+    def groups(self) -> list[dict[str, Tensor]]:
+        """The parameters that descend each of forward's losses."""
+        named = {name: p for name, p in self.named_parameters() if name != "weights.style_means"}
+        theirs = {name: p for name, p in named.items() if name.removeprefix("weights.").startswith(self.adversaries)}
+        own = {name: p for name, p in named.items() if name not in theirs}
+        return [own, theirs] if theirs else [own]
 
     def linear(self, name: str, x: Tensor) -> Tensor:
         return F.linear(x, self.weights[f"{name}/weight"], self.weights.get(f"{name}/bias"))
@@ -56,16 +68,16 @@ class Twin(nn.Module):
     def norm(self, name: str, x: Tensor) -> Tensor:
         return F.layer_norm(x, (self.width,), self.weights[f"{name}/weight"], self.weights[f"{name}/bias"])
 
-    def encode(self, x: Tensor, lengths: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    def encode(self, x: Tensor, lengths: Tensor, by: str = "encoder") -> tuple[Tensor, Tensor, Tensor]:
         """Returns the states, the last layer's final ones, and the padding's bias [batch, 1, source]."""
-        packed, (final, _) = self.encoder(pack_padded_sequence(x, lengths, batch_first=True, enforce_sorted=False))
+        packed, (final, _) = getattr(self, by)(pack_padded_sequence(x, lengths, batch_first=True, enforce_sorted=False))
         states = pad_packed_sequence(packed, batch_first=True, total_length=x.shape[1])[0]
         padding = (torch.arange(x.shape[1]) >= lengths[:, None]).to(x.device) * IMPOSSIBLE
         return states, torch.cat([final[-2], final[-1]], 1), padding[:, None]
 
 
 class AttS2S(Twin):
-    def forward(self, b: Batch) -> Tensor:
+    def forward(self, b: Batch) -> list[Tensor]:
         size = len(b["lengths"])
         values, final, padding = self.encode(self.drop(self.embed("source", b["source"].view(size, -1))), b["lengths"])
         keys, first = self.linear("key", values).mT, self.linear("bridge", final).tanh()
@@ -76,7 +88,7 @@ class AttS2S(Twin):
             context = (h @ keys + padding).softmax(2) @ values
             attentional.append(self.linear("mix", self.drop(torch.cat([h, context], 2))).tanh())
         logits = self.linear("output", torch.cat(attentional[1:])[b["positions"], 0])
-        return F.cross_entropy(logits, b["written"], reduction="sum")
+        return [F.cross_entropy(logits, b["written"], reduction="sum")]
 
 
 class Copier(Twin):
@@ -84,7 +96,7 @@ class Copier(Twin):
         word, shape, ending = (self.embed(part, b[f"{side}_{part}s"]) for part in ("word", "shape", "ending"))
         return word + shape + ending
 
-    def forward(self, b: Batch) -> Tensor:
+    def forward(self, b: Batch) -> list[Tensor]:
         size, width, scale = len(b["lengths"]), self.width, math.sqrt(self.width)
         style = self.embed("from_style", b["from"]) + self.embed("to_style", b["to"])
         x = (self.drop(self.tokens(b, "source")).view(size, -1, width) + style[:, None]) * scale
@@ -113,11 +125,113 @@ class Copier(Twin):
         logits = F.linear(h, self.tokens(b, "output"), self.weights["output_bias"])
         generated = F.pad((-F.cross_entropy(logits, b["generated"], reduction="none")).exp(), (1, 0))
         copied = (choice[:, :-1] * b["copies"].view(len(choice), -1)).sum(1)
-        return -(copied + choice[:, -1] * generated[b["generated_row"]] + b["floor"]).log().sum()
+        return [-(copied + choice[:, -1] * generated[b["generated_row"]] + b["floor"]).log().sum()]
+
+
+class Latent(Twin):
+    def words(self, b: Batch, name: str) -> Tensor:
+        return self.drop(self.embed("word", b[name].view(len(b["lengths"]), -1)))
+
+    def teach(self, b: Batch, latent: Tensor) -> tuple[Tensor, Tensor]:
+        """Returns the decoder's states, and the loss of rebuilding the targets."""
+        x = self.words(b, "read")
+        states = self.decoder(torch.cat([x, latent[:, None].expand(-1, x.shape[1], -1)], 2))[0]
+        logits = self.linear("output", self.drop(states.flatten(0, 1)[b["positions"]]))
+        return states, F.cross_entropy(logits, b["target"][b["positions"]], reduction="sum")
+
+
+class DeleteRetrieve(Latent):
+    def forward(self, b: Batch) -> list[Tensor]:
+        content = self.encode(self.words(b, "source"), b["lengths"])[1]
+        markers = self.encode(self.words(b, "markers"), b["marker_lengths"], "marker_encoder")[1]
+        return [self.teach(b, torch.cat([content, markers], 1))[1]]
+
+
+class CrossAlign(Latent):
+    adversaries = ("discriminators",)
+
+    def discriminate(self, style: int, states: Tensor, mask: Tensor) -> Tensor:
+        x, responses = (states * mask).mT, []
+        for width in range(1, 5):
+            weight, bias = (self.weights[f"discriminators/{style}/filters/{width}/{part}"] for part in ("weight", "bias"))
+            responses.append(F.conv1d(F.pad(x, (0, width - 1)), weight.view(len(weight), width, -1).mT, bias))
+        pooled = (torch.cat(responses, 1).relu() * mask.mT).max(2).values
+        return self.linear(f"discriminators/{style}/output", self.drop(pooled)).float()
+
+    def forward(self, b: Batch) -> list[Tensor]:
+        style = b["from"]
+        _, final, padding = self.encode(self.words(b, "source") + self.embed("label", style)[:, None], b["lengths"])
+        content, mask = final[:, self.width // 4 :], (padding == 0).mT
+        taught, own = self.teach(b, torch.cat([self.embed("voice", style), content], 1))
+        latent = torch.cat([self.embed("voice", 1 - style), content], 1)[:, None]
+        x, state = self.embed("word", b["read"][:1]).expand(len(style), 1, -1), None
+        steps: list[Tensor] = []
+        for _ in range(taught.shape[1]):
+            if steps:
+                guess = (self.linear("output", steps[-1]) / self.settings["model.crossalign.temperature"]).softmax(2)
+                x = guess @ self.weights["word/weight"]
+            h, state = self.decoder(torch.cat([self.drop(x), latent], 2), state)
+            steps.append(h)
+        transferred, theirs = torch.cat(steps, 1), torch.zeros_like(own)
+        for slot in (0, 1):
+            rows = (style == slot).nonzero()[:, 0]
+            genuine = self.discriminate(slot, taught[rows], mask[rows])
+            forged = self.discriminate(1 - slot, transferred[rows], mask[rows])
+            own = own + self.settings["model.crossalign.adversary"] * F.softplus(-forged).sum()
+            theirs = theirs + F.softplus(-genuine).sum() + F.softplus(forged).sum()
+        return [own, theirs]
+
+
+class VAE(Latent):
+    adversaries = ("style_adversary", "content_adversary")
+
+    def posterior(self, name: str, final: Tensor) -> tuple[Tensor, Tensor]:
+        mean, log_variance = self.linear(name, final).chunk(2, 1)
+        log_variance = log_variance - 4
+        sample = mean + (log_variance / 2).exp() * torch.randn_like(mean) if self.training else mean
+        return sample, (mean.float().square() + log_variance.float().exp() - log_variance.float() - 1).sum() / 2
+
+    def forward(self, b: Batch) -> list[Tensor]:
+        final, words = self.encode(self.words(b, "source"), b["lengths"])[1], b["source"].view(len(b["from"]), -1)
+        (style, style_kl), (content, content_kl) = self.posterior("style", final), self.posterior("content", final)
+        counts = b["lengths"][:, None] - 1
+        shares = ((torch.arange(words.shape[1]) < counts) / counts).to(words.device)
+        inputs = {"style_multitask": style, "style_adversary": content, "content_multitask": content, "content_adversary": style}
+        own = self.teach(b, torch.cat([style, content], 1))[1] + self.settings["model.vae.kl"] * (style_kl + content_kl)
+        theirs = torch.zeros_like(own)
+        for name, x in inputs.items():
+            y, weight = self.linear(name, x).float().log_softmax(1), self.settings[f"model.vae.{name}"]
+            missed = F.nll_loss(y, b["from"], reduction="sum") if "style" in name else -(y.gather(1, words) * shares).sum()
+            if "multitask" in name:
+                own = own + weight * missed
+            else:
+                own, theirs = own + weight * (y.exp() * y).sum(), theirs + missed
+        return [own, theirs]
+
+
+TWINS = {"copy": Copier, "atts2s": AttS2S, "crossalign": CrossAlign, "vae": VAE, "deleteretrieve": DeleteRetrieve}
+
+
+def differentiate(twin: Twin, batch: Batch, tokens: int, reduced: bool = False) -> Tensor:
+    """Sets each group's gradients, of the batch's loss a token or of that after one inner step. Returns the losses' sum."""
+    groups, fast = twin.groups(), {}
+    autocast = torch.autocast(batch["from" if "from" in batch else "source"].device.type, torch.bfloat16, enabled=reduced)
+    if twin.settings["base.method"] == "maml":
+        with autocast, torch.backends.cudnn.flags(enabled=False):  # cuDNN's LSTM has no second derivative
+            support = twin(batch)
+        for group, loss in zip(groups, support, strict=True):
+            gradients = torch.autograd.grad(loss / tokens, list(group.values()), create_graph=True)
+            for (name, p), gradient in zip(group.items(), gradients, strict=True):
+                fast[name] = torch.add(p, gradient, alpha=-twin.settings["meta.inner_rate"])
+    with autocast:
+        losses = torch.func.functional_call(twin, fast, (batch,)) if fast else twin(batch)
+    for group, loss in zip(groups, losses, strict=True):
+        (loss / tokens).backward(inputs=list(group.values()), retain_graph=group is not groups[-1])
+    return torch.stack(losses).detach().sum()
 
 
 def milliseconds(step: Callable[[], None], device: torch.device) -> float:
-    warm_up, timed = (10, 100) if device.type == "cuda" else (5, 30)
+    warm_up, timed = (10, 100) if device.type == "cuda" else (3, 15)
     for count in (warm_up, timed):
         began = time.perf_counter()
         for _ in range(count):
@@ -130,17 +244,15 @@ def milliseconds(step: Callable[[], None], device: torch.device) -> float:
 def check(folder: Path, device: torch.device) -> tuple[bool, list[list[object]]]:
     record = json.loads((folder / "record.json").read_text())
     settings, weights = record["settings"], read_weights(folder / "weights.safetensors")
-    kind = settings["model.kind"]
-    twin = (Copier(weights, settings, 1) if kind == "copy" else AttS2S(weights, settings, 2)).eval()
+    kind, twin = folder.name, TWINS[settings["model.kind"]](weights, settings).eval()
     batch = {name: torch.tensor(values) for name, values in record["batch"].items()}
-    loss = twin(batch)
-    loss.backward()
-    norm = math.sqrt(sum(float(p.grad.double().square().sum()) for p in twin.parameters() if p.grad is not None))
+    loss = differentiate(twin, batch, record["tokens"])
+    norm = record["tokens"] * math.sqrt(sum(float(p.grad.double().square().sum()) for p in twin.parameters() if p.grad is not None))
     errors = abs(loss.item() / record["loss"] - 1), abs(norm / record["gradient_norm"] - 1)
     print(f"{kind} against PyTorch, on the CPU: loss differs by {errors[0]:.1e}, the gradient's norm by {errors[1]:.1e}")
 
     twin.to(device).train()
-    batch = {name: tensor if name == "lengths" else tensor.to(device) for name, tensor in batch.items()}
+    batch = {name: tensor if name.endswith("lengths") else tensor.to(device) for name, tensor in batch.items()}
     make = torch.optim.AdamW if settings["train.optimizer"] == "adamw" else torch.optim.SGD
     optimizer = make(twin.parameters(), lr=1e-3, fused=True)
     rows: list[list[object]] = []
@@ -148,9 +260,7 @@ def check(folder: Path, device: torch.device) -> tuple[bool, list[list[object]]]
 
         def step(reduced: bool = precision == "bf16") -> None:
             optimizer.zero_grad()
-            with torch.autocast(device.type, torch.bfloat16, enabled=reduced):
-                loss = twin(batch) / record["tokens"]
-            loss.backward()
+            differentiate(twin, batch, record["tokens"], reduced)
             nn.utils.clip_grad_norm_(twin.parameters(), 1.0)
             optimizer.step()
 
@@ -162,7 +272,7 @@ def check(folder: Path, device: torch.device) -> tuple[bool, list[list[object]]]
 def main() -> None:
     results = [check(Path(folder), torch.device(sys.argv[1])) for folder in sys.argv[2:]]
     print(f"\nA training step on {sys.argv[1]}, beside PyTorch {torch.__version__} (eager):\n")
-    print_table(["model", "precision", "restyle ms", "PyTorch ms", "ratio"], *(r for _, rows in results for r in rows))
+    print_table(["preset", "precision", "restyle ms", "PyTorch ms", "ratio"], *(r for _, rows in results for r in rows))
     if not all(agrees for agrees, _ in results):
         sys.exit("a model does not agree with its twin")
 

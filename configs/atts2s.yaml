@@ -14,6 +14,8 @@ semi:
   back_translation: 0
 mat:
   enabled: false
+unpaired:
+  method: none
 train:
   optimizer: sgd
   learning_rate: 1.0

@@ -26,8 +26,21 @@ model:
   dropout: 0.1
   vocabulary: 30000
   outputs: shared
+  salience: 5.5
+  crossalign:
+    adversary: 1
+    temperature: 0.1
+  vae:
+    style_width: 8
+    kl: 0.03
+    anneal: 0.5
+    style_multitask: 10
+    style_adversary: 1
+    content_multitask: 3
+    content_adversary: 0.03
 
 base:
+  pretrain: none
   method: joint
 
 agents:
@@ -72,6 +85,26 @@ mat:
     batch: 32
     steps: 100
 
+unpaired:
+  method: back-translation
+  rounds: 2
+  lines: 20000
+
+meta:
+  steps: 400
+  tasks: 8
+  batch: 16
+  inner_steps: 1
+  inner_rate: 0.1
+  query_share: 0.5
+  second_order: true
+
+judge:
+  share: 0.1
+  order: 2
+  width: 48
+  passes: 3
+
 train:
   optimizer: adamw
   learning_rate: 0.008
@@ -95,4 +128,5 @@ decode:
   beam: 4
   length_penalty: 1
   deletion_penalty: 0.7
+  strength: 1
   keep_unseen: true

@@ -5,3 +5,5 @@ agents:
   enabled: false
 mat:
   enabled: false
+unpaired:
+  method: none

@@ -32,3 +32,6 @@ mat:
     optimizer: adamw
     learning_rate: 0.01
     steps: 100
+meta:
+  steps: 200
+  batch: 16

@@ -16,3 +16,10 @@ mat:
     width: 8
     layers: 1
     steps: 5
+unpaired:
+  rounds: 1
+meta:
+  steps: 3
+  batch: 4
+judge:
+  width: 8

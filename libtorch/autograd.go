@@ -42,25 +42,37 @@ func Grad(output Tensor, inputs []Tensor, graph Graph) []Tensor {
 	return slices.Clone(w.results("grad", result))
 }
 
-// Rule is a first derivative written in Go, for when it can be had faster than autograd would get it.
+// Rule is a derivative written in Go, for when it can be had faster than autograd would get it.
 type Rule int
 
 // Backward maps the gradient of a value, and what was saved with it, to one gradient for each input.
 type Backward func(upstream Tensor, saved []Tensor) []Tensor
 
-var rules []Backward
+type rule struct {
+	backward Backward
+	twice    bool // autograd can differentiate backward in its turn
+}
+
+var rules []rule
 
 // NewRule registers a derivative. Call it while the program initialises.
 func NewRule(backward Backward) Rule {
-	rules = append(rules, backward)
+	rules = append(rules, rule{backward: backward})
 	return Rule(len(rules) - 1)
+}
+
+// Twice declares that the rule saves only its inputs, and derives from them by differentiable operators. It then
+// serves second derivatives too.
+func (r Rule) Twice() Rule {
+	rules[r].twice = true
+	return r
 }
 
 // Attach returns value, computed outside the graph, as a function of inputs that the rule differentiates.
 // Saved tensors are not copied: the rule sees them as they are when it runs.
 func (r Rule) Attach(value Tensor, inputs, saved []Tensor) Tensor {
 	w := value.Worker()
-	if w.mode.SecondOrder {
+	if w.mode.SecondOrder && !rules[r].twice {
 		panic(newError("attach", "a backward rule has no second derivative"))
 	}
 	w.words = append(w.words[:0], w.slotOf(value))
@@ -70,7 +82,7 @@ func (r Rule) Attach(value Tensor, inputs, saved []Tensor) Tensor {
 }
 
 //export rtBackward
-func rtBackward(owner C.uintptr_t, rule C.int64_t, words *C.int64_t, count C.size_t) (ok C.int) {
+func rtBackward(owner C.uintptr_t, number C.int64_t, extending C.int, words *C.int64_t, count C.size_t) (ok C.int) {
 	w := cgo.Handle(owner).Value().(*Worker)
 	defer func() { // a panic must not unwind through C++
 		if recovered := recover(); recovered != nil {
@@ -78,10 +90,12 @@ func rtBackward(owner C.uintptr_t, rule C.int64_t, words *C.int64_t, count C.siz
 		}
 	}()
 	defer func(mode Mode) { w.mode = mode }(w.mode)
-	w.mode.Grad = false // autograd has already turned its own flag off
+	if w.mode.Grad = extending != 0; w.mode.Grad && !rules[number].twice { // autograd has already set its own flag
+		panic(newError("grad", "second derivatives need Mode.SecondOrder"))
+	}
 	w.Scope(func() {
 		tensors := slices.Clone(w.adopt(words, count))
-		for _, gradient := range rules[rule](tensors[0], tensors[1:]) {
+		for _, gradient := range rules[number].backward(tensors[0], tensors[1:]) {
 			index := int64(-1)
 			if gradient.Defined() {
 				index = w.slotOf(gradient)

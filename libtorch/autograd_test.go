@@ -1,6 +1,7 @@
 package libtorch_test
 
 import (
+	"slices"
 	"strings"
 	"testing"
 
@@ -58,12 +59,14 @@ func TestLargeLinearMatchesLibtorch(t *testing.T) {
 				w.In(libtorch.Mode{Grad: true}, func() {
 					leaves := []Tensor{x[0].Leaf(), x[1].Leaf(), x[2].Leaf()}
 					y := leaves[0].Linear(leaves[1], leaves[2])
-					all = append(libtorch.Grad(y.Tanh().Sum(), leaves, libtorch.FreeGraph), y)
+					first := libtorch.Grad(y.Tanh().Sum(), leaves, libtorch.ExtendGraph)
+					slope := first[0].Square().Sum().Add(first[1].Square().Mean()).Add(first[2].Square().Mean())
+					all = slices.Concat(first, libtorch.Grad(slope, leaves, libtorch.FreeGraph), []Tensor{y})
 				})
 				return append(all, x[1].Pack().Linear(x[0], x[2]))
 			}
 			got, want := results(inputs), results(torchtest.Doubles(inputs...))
-			for i, name := range []string{"dx", "dweight", "dbias", "y", "packed y"} {
+			for i, name := range []string{"dx", "dweight", "dbias", "d²x", "d²weight", "d²bias", "y", "packed y"} {
 				torchtest.Close(t, name, got[i].Doubles(), want[i].Doubles(), 1e-4)
 			}
 		}

@@ -11,7 +11,7 @@ const minOneDNNWork = 1 << 20
 // Linear is x·weightᵀ + bias, for x [..., in] and weight [out, in]. The bias may be undefined.
 func (t Tensor) Linear(weight, bias Tensor) Tensor {
 	w := t.Worker()
-	if !t.suitsOneDNN() || w.mode.SecondOrder || t.Len()*weight.Size(0) < minOneDNNWork {
+	if !t.suitsOneDNN() || t.Len()*weight.Size(0) < minOneDNNWork {
 		return w.call("linear", t, weight, bias)
 	}
 	if !w.mode.Grad {
@@ -43,7 +43,7 @@ func init() {
 			gradients[2] = upstream.Reshape(-1, upstream.Size(-1)).SumOver(0)
 		}
 		return gradients
-	})
+	}).Twice()
 }
 
 // WeightGradient is upstreamᵀ·x over all leading axes: [..., out] and [..., in] give [out, in].
@@ -82,7 +82,7 @@ func (p Packed) Linear(x, bias Tensor) Tensor {
 	shape[len(shape)-1] = p.plain.Size(0)
 	rows := flat.Size(0)
 	if spare := Bucket(rows) - rows; spare > 0 {
-		flat = x.w.call("constant_pad_nd", flat, []int{0, 0, 0, spare})
+		flat = flat.Extend(0, spare)
 	}
 	return flat.oneDNNLinear(p.blocked, bias).Narrow(0, 0, rows).Reshape(shape...)
 }

@@ -62,6 +62,9 @@ func (t Tensor) Sum() Tensor { return t.w.call("sum", t) }
 // SumOver adds along an axis, and drops it.
 func (t Tensor) SumOver(axis int) Tensor { return t.w.call("sum.dim_IntList", t, []int{axis}) }
 
+// MaxOver takes the largest along an axis, and drops it.
+func (t Tensor) MaxOver(axis int) Tensor { return t.w.call("max.dim", t, axis) }
+
 // Mean averages all the elements.
 func (t Tensor) Mean() Tensor { return t.w.call("mean", t) }
 

@@ -26,6 +26,13 @@ func (t Tensor) Narrow(axis, start, length int) Tensor {
 	return t.w.call("narrow", t, axis, start, length)
 }
 
+// Extend appends zeros to an axis.
+func (t Tensor) Extend(axis, zeros int) Tensor {
+	padding := make([]int, 2*(t.Rank()-axis)) // before and after each axis, from the last
+	padding[len(padding)-1] = zeros
+	return t.w.call("constant_pad_nd", t, padding)
+}
+
 // Select views one position of an axis, and drops the axis.
 func (t Tensor) Select(axis, index int) Tensor { return t.w.call("select.int", t, axis, index) }
 

@@ -21,7 +21,7 @@ static_assert(TORCH_VERSION_MAJOR == 2 && TORCH_VERSION_MINOR >= 10 && TORCH_VER
 extern "C" uint64_t aoti_torch_abi_version();
 
 // Defined in autograd.go.
-extern "C" int rtBackward(uintptr_t owner, int64_t rule, int64_t* words, size_t count);
+extern "C" int rtBackward(uintptr_t owner, int64_t rule, int extending, int64_t* words, size_t count);
 
 using at::Tensor;
 using Tensors = std::vector<Tensor>;
@@ -135,14 +135,13 @@ struct GoRule : torch::autograd::Function<GoRule> {
   }
 
   static Tensors backward(torch::autograd::AutogradContext* node, Tensors upstream) {
-    TORCH_CHECK(!c10::GradMode::is_enabled(), "second derivatives need Mode.SecondOrder");
     auto* context = reinterpret_cast<rt_context*>(node->saved_data["context"].toInt());
     context->results.clear();
     context->emit(upstream[0]);
     for (auto& tensor : node->saved_data["saved"].toTensorVector()) context->emit(tensor);
     context->gradients.assign(1, Tensor());  // Call is an input too, and has no gradient
     int64_t rule = node->saved_data["rule"].toInt();
-    int ok = rtBackward(context->owner, rule, context->results.data(), context->results.size());
+    int ok = rtBackward(context->owner, rule, c10::GradMode::is_enabled(), context->results.data(), context->results.size());
     TORCH_CHECK(ok, "a backward rule failed");
     return std::move(context->gradients);
   }

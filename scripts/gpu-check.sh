@@ -35,6 +35,11 @@ transfer() {
 
 beats_copying() { ./restyle train "$@" | tee "$work/table.txt" && ! grep -q 'does not beat' "$work/table.txt"; }
 
+unpaired() {
+  mkdir "$work/text" && cp corpus/asv.txt corpus/web.txt "$work/text" &&
+    ./restyle train --data "$work/text" -c small --set data.sample=500 --set train.steps=150 -o "$work/unpaired"
+}
+
 resumes() {
   local train=(./restyle train --data corpus -c quick -c small --set train.steps=300 -o "$work/resumed")
   "${train[@]}" >/dev/null &
@@ -52,6 +57,8 @@ check "trainer" ./train.test
 check "Semi" ./semi.test
 check "SOS" ./sos.test
 check "MAT" ./mat.test
+check "MAML" ./meta.test
+check "meta-gradients" ./agent.test -test.run 'Meta|InnerSteps'
 check "models against the CPU" ./gpucheck "$device" corpus "$work/models"
 check "models against PyTorch" "$python" twins.py "$device" "$work"/models/*
 check "train the default" beats_copying --data corpus --set train.steps=500 -o "$work/default"
@@ -62,6 +69,9 @@ check "evaluate" ./restyle eval "$work/default"
 check "train AttS2S" ./restyle train --data corpus -c atts2s -c small --set train.steps=200 -o "$work/atts2s"
 check "transfer with AttS2S" transfer atts2s --beam 3
 check "train MAST" ./restyle train --data corpus -c mast -c smoke -o "$work/mast"
+check "train ST²" ./restyle train --data corpus -c st2-crossalign -c smoke -o "$work/st2"
+check "train with no pairs" unpaired
+check "transfer with no pairs" transfer unpaired
 check "stop and go on" resumes
 
 if [ ${#failed[@]} -gt 0 ]; then

@@ -1,7 +1,7 @@
 // Command gpucheck compares every model on a device with the same model on the CPU, times its training step,
 // and writes what its PyTorch twin needs to do the same. It is part of the bundle that make gpu-check builds.
 //
-//	gpucheck DEVICE CORPUS FOLDER
+//	gpucheck DEVICE CORPUS FOLDER [PRESET]
 package main
 
 import (
@@ -19,22 +19,25 @@ import (
 	"restyle/pkg/compute"
 	"restyle/pkg/config"
 	"restyle/pkg/corpus"
+	"restyle/pkg/meta"
 	"restyle/pkg/model"
 	"restyle/pkg/nn"
 	"restyle/pkg/run"
 	"restyle/pkg/train"
 )
 
-// presets holds one preset for each kind of model.
-var presets = []string{"quick", "atts2s"}
+// presets holds one preset for each kind of model that has weights, and two whose step is a meta-step.
+var presets = []string{"quick", "atts2s", "crossalign", "vae", "deleteretrieve", "st2-crossalign", "st2-vae"}
 
 // tolerances bound the relative error of the loss and of the gradient.
 var tolerances = map[string]float64{"fp32": 1e-3, "bf16": 0.05}
 
 func main() {
-	if len(os.Args) != 4 {
-		fmt.Fprintln(os.Stderr, "usage: gpucheck DEVICE CORPUS FOLDER")
+	if len(os.Args) < 4 {
+		fmt.Fprintln(os.Stderr, "usage: gpucheck DEVICE CORPUS FOLDER [PRESET]")
 		os.Exit(2)
+	} else if len(os.Args) > 4 {
+		presets = os.Args[4:]
 	}
 	var failures []error
 	for _, preset := range presets {
@@ -79,7 +82,7 @@ func checkPreset(preset, device, data, folder string) error {
 		return err
 	}
 	if err := s.on(reference, func(w *libtorch.Worker, a *agent.Agent, batch agent.PairBatch) error {
-		r.Loss, want = differentiate(w, a, batch, reference.DType())
+		r.Loss, want = s.differentiate(w, a, batch, reference.DType())
 		r.Batch, r.Tokens, r.GradientNorm = batch.Arrays(), batch.Tokens, norm(want)
 		return nil
 	}); err != nil {
@@ -90,15 +93,15 @@ func checkPreset(preset, device, data, folder string) error {
 			continue
 		}
 		err = errors.Join(err, s.on(choice, func(w *libtorch.Worker, a *agent.Agent, batch agent.PairBatch) (err error) {
-			loss, gradient := differentiate(w, a, batch, choice.DType())
+			loss, gradient := s.differentiate(w, a, batch, choice.DType())
 			for i := range gradient {
 				gradient[i] -= want[i]
 			}
 			lossError, gradientError := math.Abs(loss/r.Loss-1), norm(gradient)/r.GradientNorm
 			fmt.Printf("%s on %s in %s, against the CPU in fp32: loss differs by %.1e, gradients by %.1e\n",
-				settings.Model.Kind, choice.Device, choice.Precision, lossError, gradientError)
+				preset, choice.Device, choice.Precision, lossError, gradientError)
 			if r.Milliseconds[choice.Precision], err = s.timeStep(w, a, batch, choice); !(max(lossError, gradientError) < tolerances[choice.Precision]) {
-				err = errors.Join(err, fmt.Errorf("%s in %s does not agree with the CPU", settings.Model.Kind, choice.Precision))
+				err = errors.Join(err, fmt.Errorf("%s in %s does not agree with the CPU", preset, choice.Precision))
 			}
 			return err
 		}))
@@ -114,7 +117,13 @@ func (s *subject) create(choice compute.Choice, data string) error {
 	}
 	var pairs []model.Pair
 	for _, row := range c.Tasks[0].Rows[corpus.Train] {
-		pairs = append(pairs, model.NewPair(c.Tasks[0].Direction, row.Source, row.References[0]))
+		if s.settings.Model.LearnsPairs() {
+			pairs = append(pairs, model.NewPair(c.Tasks[0].Direction, row.Source, row.References[0]))
+			continue
+		}
+		for slot, line := range []string{row.Source, row.References[0]} {
+			pairs = append(pairs, model.NewPair(model.Within(slot), line, line))
+		}
 	}
 	slices.SortStableFunc(pairs, func(a, b model.Pair) int { return a.Length() - b.Length() })
 	s.pairs = pairs[len(pairs)/2:][:min(32, len(pairs)/2)]
@@ -134,35 +143,45 @@ func (s *subject) on(choice compute.Choice, body func(*libtorch.Worker, *agent.A
 		if err != nil {
 			return err
 		}
-		objective, _ := a.PairsObjective(s.pairs, config.Train{BatchSentences: len(s.pairs), Accumulate: 1}, 1)
-		return body(w, a, objective.Batch(0))
+		return body(w, a, a.LayOut(s.pairs, train.Noise(1, 0)))
 	})
 }
 
+// loss is the batch's or, for a preset that meta-learns, that after an inner step on the same batch.
+func (s *subject) loss(a *agent.Agent, batch agent.PairBatch) train.Loss {
+	episode := meta.Episode[agent.PairBatch]{Query: batch}
+	if s.settings.Base.Method == "maml" {
+		episode.Support = []agent.PairBatch{batch}
+	}
+	return meta.QueryLoss(a.Groups(), agent.PairBatch.Loss, episode, s.settings.Meta)
+}
+
 // differentiate leaves dropout off, because each device draws its own random numbers.
-func differentiate(w *libtorch.Worker, a *agent.Agent, batch agent.PairBatch, dtype libtorch.DType) (loss float64, gradient []float64) {
+func (s *subject) differentiate(w *libtorch.Worker, a *agent.Agent, batch agent.PairBatch, dtype libtorch.DType) (loss float64, gradient []float64) {
 	w.In(libtorch.Mode{Grad: true, Compute: dtype}, func() {
-		sum := batch.LogLikelihoods().Sum().Neg()
-		for _, part := range libtorch.Grad(sum, nn.Values(a.Model.Params().All()), libtorch.FreeGraph) {
-			gradient = append(gradient, part.Doubles()...)
+		for i, sum := range s.loss(a, batch).Sums {
+			for _, part := range libtorch.Grad(sum, nn.Values(a.Groups()[i].Params), libtorch.KeepGraph) {
+				gradient = append(gradient, part.Doubles()...)
+			}
+			loss += sum.Item()
 		}
-		loss = sum.Item()
 	})
 	return loss, gradient
 }
 
 // timeStep runs the real trainer on the one batch, and returns the milliseconds of a step once it is warm.
 func (s *subject) timeStep(w *libtorch.Worker, a *agent.Agent, batch agent.PairBatch, choice compute.Choice) (float64, error) {
-	warmUp, timed := 5, 30
+	warmUp, timed := 3, 15
 	if choice.Device.IsCUDA() {
 		warmUp, timed = 10, 100
 	}
 	objective, settings := a.PairsObjective(s.pairs, s.settings.Train, 1)
 	objective.Batch = func(int) agent.PairBatch { return batch }
-	settings.Steps, settings.SaveEvery = warmUp+timed, time.Hour
+	objective.Loss = func(batch agent.PairBatch) train.Loss { return s.loss(a, batch) }
+	settings.Steps = warmUp + timed
 	var began time.Time
 	var elapsed time.Duration
-	job := train.Job{Settings: settings, Compute: choice.DType(), Folder: s.folder, Observe: func(event train.Event) {
+	job := train.Job{Settings: settings, Compute: choice.DType(), Observe: func(event train.Event) {
 		if event.Kind == train.Stepped && (event.Step == warmUp || event.Step == settings.Steps) {
 			w.Synchronize()
 			elapsed, began = time.Since(began), time.Now()

@@ -20,23 +20,17 @@ func evalCommand() *cobra.Command {
 		Short: "Score runs beside copying the input",
 		Args:  cobra.MinimumNArgs(1),
 	}
-	command.Flags().StringVar((*string)(&evaluation.Split), "split", "test", "dev or test")
-	command.Flags().StringArrayVar(&evaluation.Data, "data", nil, "score on the corpus or table at `PATH`, less the rows that any run trained on")
+	setFlags(command, &evaluation)
 	command.Flags().StringArrayVar(&evaluation.Systems, "system", nil, "score only the system `NAME`, beside copy and final; may be repeated")
 	command.Flags().BoolVar(&asJSON, "json", false, "print JSON")
 	metricFlags(command, &evaluation.Metric, metric.Auto)
 	assignments := settingsFlags(command, decodeShorthands...)
 	command.RunE = func(command *cobra.Command, folders []string) error {
-		var runs []*restyle.Run
-		for _, folder := range folders {
-			r, err := restyle.Open(folder, *assignments...)
-			if err != nil {
-				return err
-			}
-			defer r.Close()
-			runs = append(runs, r)
-		}
-		results, err := restyle.Evaluate(command.Context(), runs, evaluation)
+		var results []restyle.Result
+		err := withRuns(folders, *assignments, func(runs []*restyle.Run) (err error) {
+			results, err = restyle.Evaluate(command.Context(), runs, evaluation)
+			return err
+		})
 		if err != nil {
 			return err
 		}
@@ -55,6 +49,25 @@ func evalCommand() *cobra.Command {
 	return command
 }
 
+// setFlags adds those that choose the rows to rewrite.
+func setFlags(command *cobra.Command, evaluation *restyle.Evaluation) {
+	command.Flags().StringVar((*string)(&evaluation.Split), "split", "test", "dev or test")
+	command.Flags().StringArrayVar(&evaluation.Data, "data", nil, "use the corpus or table at `PATH`, less the rows that any run trained on")
+}
+
+func withRuns(folders, assignments []string, body func([]*restyle.Run) error) error {
+	var runs []*restyle.Run
+	for _, folder := range folders {
+		r, err := restyle.Open(folder, assignments...)
+		if err != nil {
+			return err
+		}
+		defer r.Close()
+		runs = append(runs, r)
+	}
+	return body(runs)
+}
+
 func printComparisons(comparisons []restyle.Comparison) error {
 	fmt.Printf("\nfinal BLEU against %s, by a paired bootstrap of %s resamples:\n", comparisons[0].Baseline, text.Number(metric.Resamples))
 	rows := [][]string{{"run", "task", "difference", "95% interval", "p"}}
@@ -69,10 +82,7 @@ func printComparisons(comparisons []restyle.Comparison) error {
 }
 
 func printResults(results []restyle.Result, systemsNamed bool) error {
-	rows := [][]string{append([]string{"run", "task", "system"}, scoreHeadings...)}
-	addRow := func(task string, r restyle.Result) {
-		rows = append(rows, append([]string{r.Run, task, r.System}, scoreCells(r.Scores)...))
-	}
+	table := scoreTable{headings: []string{"run", "task", "system"}}
 	var notes []string
 	for len(results) > 0 {
 		var ofRun []restyle.Result
@@ -83,16 +93,16 @@ func printResults(results []restyle.Result, systemsNamed bool) error {
 			ofRun = withoutSoleSystem(ofRun)
 		}
 		for _, r := range ofRun {
-			addRow(r.String(), r)
+			table.add(r.Scores, r.Run, r.String(), r.System)
 			notes = append(notes, notesOn(r)...)
 		}
 		if means := restyle.Means(ofRun); ofRun[0].Direction != ofRun[len(ofRun)-1].Direction {
 			for _, r := range means {
-				addRow("mean", r)
+				table.add(r.Scores, r.Run, "mean", r.System)
 			}
 		}
 	}
-	err := printTable(rows)
+	err := table.print()
 	slices.Sort(notes)
 	for _, note := range slices.Compact(notes) {
 		fmt.Println(note)

@@ -23,7 +23,7 @@ func settingsFlags(command *cobra.Command, shorthands ...[2]string) *[]string {
 	return assignments
 }
 
-var decodeShorthands = [][2]string{{"beam", "decode.beam"}, {"length-penalty", "decode.length_penalty"}}
+var decodeShorthands = [][2]string{{"beam", "decode.beam"}, {"length-penalty", "decode.length_penalty"}, {"strength", "decode.strength"}}
 
 func metricFlags(command *cobra.Command, options *metric.Options, tokenizer metric.Tokenizer) {
 	command.Flags().BoolVar(&options.Lowercase, "lowercase", false, "ignore case")

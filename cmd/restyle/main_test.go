@@ -6,9 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -31,6 +33,8 @@ func TestScripts(t *testing.T) {
 			env.Setenv("CUDA_VISIBLE_DEVICES", "")
 			writeCorpus(t, filepath.Join(env.WorkDir, "corpus"), "plain", "loud", "polite")
 			writeCorpus(t, filepath.Join(env.WorkDir, "more"), "pirate")
+			writeHalves(t, filepath.Join(env.WorkDir, "halves"), map[string]int{"legal": 0, "plain": 1})
+			writeHalves(t, filepath.Join(env.WorkDir, "alike"), map[string]int{"odd": 0, "even": 0})
 			return os.WriteFile(filepath.Join(env.WorkDir, "latin1.txt"), []byte("fine\ncaf\xe9\n"), 0o600)
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){"refused": refused, "describe": describe, "unchanged": unchanged},
@@ -44,10 +48,8 @@ func writeCorpus(t *testing.T, folder string, styles ...string) {
 		"plain": strings.Clone, "loud": strings.ToUpper,
 		"polite": strings.NewReplacer("must", "should kindly").Replace, "pirate": strings.NewReplacer("The ", "Arr, yon ").Replace,
 	}
-	table, _ := os.ReadFile(examplePairs)
-	rows, err := csv.NewReader(bytes.NewReader(table)).ReadAll()
 	files := map[string]string{}
-	for i, row := range rows[1:] {
+	for i, row := range exampleRows(t) {
 		for _, style := range styles {
 			if task := "legal-to-" + style + "/train."; i < pairs {
 				files[task+"legal.txt"] += row[0] + "\n"
@@ -60,12 +62,33 @@ func writeCorpus(t *testing.T, folder string, styles ...string) {
 			files["legal.txt"] += row[0] + "\n"
 		}
 	}
-	for name, text := range files {
-		path := filepath.Join(folder, name)
-		err = errors.Join(err, os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, []byte(text), 0o600))
+	writeFiles(t, folder, files)
+}
+
+// writeHalves gives each of two styles a column of the example, from every other row.
+func writeHalves(t *testing.T, folder string, columns map[string]int) {
+	files, styles := map[string]string{}, slices.Sorted(maps.Keys(columns))
+	for i, row := range exampleRows(t) {
+		files[styles[i%2]+".txt"] += row[columns[styles[i%2]]] + "\n"
 	}
+	writeFiles(t, folder, files)
+}
+
+func exampleRows(t *testing.T) [][]string {
+	table, _ := os.ReadFile(examplePairs)
+	rows, err := csv.NewReader(bytes.NewReader(table)).ReadAll()
 	if err != nil {
 		t.Fatal(err)
+	}
+	return rows[1:]
+}
+
+func writeFiles(t *testing.T, folder string, files map[string]string) {
+	for name, text := range files {
+		path := filepath.Join(folder, name)
+		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, []byte(text), 0o600)); err != nil {
+			t.Fatal(err)
+		}
 	}
 }
 

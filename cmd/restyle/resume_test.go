@@ -50,8 +50,8 @@ func TestInterruptedRunsEndWithTheSameWeights(t *testing.T) {
 	t.Setenv("CORPUS", corpus)
 	mustFinish(t, training(unbroken))
 	want := weightsOf(t, unbroken)
-	if bytes.Count(want, []byte("__metadata__")) != 6 {
-		t.Fatal("the run should have six networks")
+	if bytes.Count(want, []byte("__metadata__")) != 8 {
+		t.Fatal("the run should have six networks and two judges")
 	}
 
 	t.Run("kill -9", func(t *testing.T) {

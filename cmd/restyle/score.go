@@ -2,32 +2,39 @@ package main
 
 import (
 	"os"
+	"slices"
 
 	"github.com/spf13/cobra"
 
+	"restyle/pkg/config"
 	"restyle/pkg/metric"
 	"restyle/pkg/restyle"
 	"restyle/pkg/text"
 )
 
 func scoreCommand() *cobra.Command {
-	var hypotheses, source string
-	var references []string
-	var options metric.Options
+	var s restyle.Scoring
 	var asJSON bool
 	command := &cobra.Command{
-		Use:   "score --hyp FILE --ref FILE... [--src FILE] [--json]",
-		Short: "Score any system's output, as sacreBLEU would",
+		Use:   "score --hyp FILE --ref FILE... [--src FILE] [--judge PATH --to STYLE] [--json]",
+		Short: "Score any system's output",
 	}
-	command.Flags().StringVar(&hypotheses, "hyp", "", "the `FILE` of outputs, one a line")
-	command.Flags().StringArrayVar(&references, "ref", nil, "a `FILE` of references; may be repeated, or followed by more")
-	command.Flags().StringVar(&source, "src", "", "the `FILE` of inputs, for self-BLEU and the copy baseline")
+	command.Flags().StringVar(&s.Hypotheses, "hyp", "", "the `FILE` of outputs, one a line")
+	command.Flags().StringArrayVar(&s.References, "ref", nil, "a `FILE` of references; may be repeated, or followed by more")
+	command.Flags().StringVar(&s.Source, "src", "", "the `FILE` of inputs, for self-BLEU, the joint score and the copy baseline")
+	command.Flags().StringVar(&s.Judge, "judge", "", "the `PATH` of a run, or of a corpus with a judge/ folder, for accuracy and perplexity")
+	command.Flags().StringVar(&s.To, "to", "", "the `STYLE` that the outputs should have")
+	command.Flags().StringVar(&s.From, "from", "", "the inputs' `STYLE`, if the judge knows more than two")
 	command.Flags().BoolVar(&asJSON, "json", false, "print JSON")
-	metricFlags(command, &options, metric.WMT)
+	metricFlags(command, &s.Metric, metric.WMT)
+	assignments := settingsFlags(command)
 	require(command, "hyp")
-	command.RunE = func(_ *cobra.Command, moreReferences []string) error {
-		references = append(references, moreReferences...)
-		scores, err := restyle.ScoreFiles(hypotheses, references, source, options)
+	command.RunE = func(command *cobra.Command, moreReferences []string) (err error) {
+		s.References = append(s.References, moreReferences...)
+		if s.Settings, err = config.Load(nil, *assignments); err != nil {
+			return err
+		}
+		scores, copying, err := s.Run(command.Context())
 		if err != nil {
 			return err
 		} else if asJSON {
@@ -37,23 +44,42 @@ func scoreCommand() *cobra.Command {
 				To     *string `json:"to"`
 				System string  `json:"system"`
 				metric.Scores
-			}{System: hypotheses, Scores: scores})
+			}{System: s.Hypotheses, Scores: scores})
 		}
-		rows := [][]string{append([]string{"system"}, scoreHeadings...)}
-		if source != "" {
-			copying, err := restyle.ScoreFiles(source, references, source, options)
-			if err != nil {
-				return err
-			}
-			rows = append(rows, append([]string{restyle.Copy}, scoreCells(copying)...))
+		table := scoreTable{headings: []string{"system"}}
+		if s.Source != "" {
+			table.add(copying, restyle.Copy)
 		}
-		return printTable(append(rows, append([]string{hypotheses}, scoreCells(scores)...)))
+		table.add(scores, s.Hypotheses)
+		return table.print()
 	}
 	return command
 }
 
-var scoreHeadings = []string{"BLEU", "chrF", "self-BLEU", "lines"}
+// scoreTable has a row of scores after each row's labels. It leaves out the columns that no row fills.
+type scoreTable struct {
+	headings []string
+	labels   [][]string
+	scores   []metric.Scores
+}
 
-func scoreCells(s metric.Scores) []string {
-	return []string{formatScore(s.BLEU), formatScore(s.ChrF), formatScore(s.SelfBLEU), text.Number(s.Lines)}
+func (t *scoreTable) add(scores metric.Scores, labels ...string) {
+	t.labels, t.scores = append(t.labels, labels), append(t.scores, scores)
+}
+
+func (t *scoreTable) print() error {
+	rows := append([][]string{t.headings}, t.labels...)
+	addColumn := func(heading string, cell func(metric.Scores) string) {
+		rows[0] = append(rows[0], heading)
+		for i, scores := range t.scores {
+			rows[1+i] = append(rows[1+i], cell(scores))
+		}
+	}
+	for _, column := range metric.Columns {
+		if slices.ContainsFunc(t.scores, func(s metric.Scores) bool { return *column.Field(&s) != nil }) {
+			addColumn(column.Name, func(s metric.Scores) string { return formatScore(*column.Field(&s)) })
+		}
+	}
+	addColumn("lines", func(s metric.Scores) string { return text.Number(s.Lines) })
+	return printTable(rows)
 }

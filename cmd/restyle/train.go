@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -25,6 +26,7 @@ func trainCommand() *cobra.Command {
 			"  restyle train --data corpus -c atts2s -c small --set seed=2 -o runs/baseline",
 	}
 	command.Flags().StringArrayVar(&training.Data, "data", nil, "the `PATH` of a corpus folder or a table; may be repeated")
+	command.Flags().StringArrayVar(&training.BaseData, "base-data", nil, "the `PATH` of more data, which only the shared base learns from; may be repeated")
 	command.Flags().StringArrayVarP(&files, "config", "c", nil, "a settings `FILE`, or a preset: "+strings.Join(config.Presets(), ", "))
 	command.Flags().StringVarP(&training.Folder, "output", "o", "", "the folder of the `RUN`")
 	assignments := settingsFlags(command)
@@ -53,7 +55,29 @@ func watch(training restyle.Training, operation func(restyle.Training) ([]pipeli
 	} else if err != nil {
 		return err
 	}
-	return printSelections(selections)
+	paired := slices.DeleteFunc(slices.Clone(selections), func(s pipeline.Selection) bool { return s.Unpaired })
+	if len(paired) > 0 {
+		err = printSelections(paired)
+	}
+	if len(paired) > 0 && len(paired) < len(selections) {
+		fmt.Println()
+	}
+	return errors.Join(err, printVerdicts(selections))
+}
+
+// printVerdicts shows the tasks with no pairs, for which BLEU alone says little.
+func printVerdicts(selections []pipeline.Selection) error {
+	table := scoreTable{headings: []string{"task", "on dev"}}
+	for _, s := range selections {
+		if s.Unpaired {
+			table.add(s.Verdict.Copy, s.String(), restyle.Copy)
+			table.add(s.Judged(), s.String(), restyle.Final)
+		}
+	}
+	if table.scores == nil {
+		return nil
+	}
+	return table.print()
 }
 
 func printCorpus(c *corpus.Corpus) {

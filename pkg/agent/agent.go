@@ -13,7 +13,12 @@ import (
 	"restyle/pkg/model"
 	"restyle/pkg/model/atts2s"
 	"restyle/pkg/model/copier"
+	"restyle/pkg/model/crossalign"
+	"restyle/pkg/model/latent"
+	"restyle/pkg/model/retrieval"
+	"restyle/pkg/model/vae"
 	"restyle/pkg/run"
+	"restyle/pkg/text"
 )
 
 // The files of a saved agent.
@@ -29,8 +34,12 @@ type kind struct {
 }
 
 var kinds = map[string]kind{
-	"copy":   kindOf(copier.NewVocabulary, copier.New),
-	"atts2s": kindOf(atts2s.NewVocabulary, atts2s.New),
+	"copy":           kindOf(copier.NewVocabulary, copier.New),
+	"atts2s":         kindOf(atts2s.NewVocabulary, atts2s.New),
+	"crossalign":     kindOf(latent.NewVocabulary, crossalign.New),
+	"vae":            kindOf(latent.NewVocabulary, vae.New),
+	"template":       kindOf(retrieval.NewVocabulary, retrieval.NewTemplate),
+	"deleteretrieve": kindOf(retrieval.NewVocabulary, retrieval.NewDeleteRetrieve),
 }
 
 func kindOf[V any, M model.Model](vocabulary func([]model.Pair, config.Model) *V, build func(*libtorch.Worker, config.Model, *V) M) kind {
@@ -59,6 +68,8 @@ type description struct {
 	Settings config.Model `json:"model"`
 	limits
 	Vocabulary json.RawMessage `json:"vocabulary"`
+	Slotted    bool            `json:"slotted,omitempty"` // it knows two styles, as model.Slots
+	Guide      *text.Styles    `json:"guide,omitempty"`   // the text from which to make its guide
 }
 
 // limits are the lengths that an agent's training prepared it for.
@@ -70,10 +81,11 @@ type limits struct {
 // New makes an untrained agent whose vocabulary suits the pairs.
 func New(w *libtorch.Worker, settings config.Model, pairs []model.Pair) (*Agent, error) {
 	const leastPiece, leastStretch = 40, 2
-	d := description{Settings: settings, limits: limits{LongestSource: leastPiece}}
+	d := description{Settings: settings, limits: limits{LongestSource: leastPiece}, Slotted: true}
 	stretches := make([]float64, len(pairs))
 	for i, pair := range pairs {
 		d.LongestSource = max(d.LongestSource, len(pair.Source))
+		d.Slotted = d.Slotted && slices.Contains(model.Slots[:], pair.To)
 		stretches[i] = float64(len(pair.Target)) / float64(len(pair.Source)+slack)
 	}
 	slices.Sort(stretches)
@@ -96,7 +108,16 @@ func (d description) build(w *libtorch.Worker) (*Agent, error) {
 		return nil, fmt.Errorf("this version of restyle has no model %q", d.Settings.Kind)
 	}
 	m, err := kind.build(w, d.Settings, d.Vocabulary)
-	return &Agent{m, &Rewriter{m, d.limits}, d}, err
+	a := &Agent{m, &Rewriter{writer: m, lengths: d.limits, slotted: d.Slotted}, d}
+	if d.Guide != nil {
+		a.GuideBy(*d.Guide)
+	}
+	return a, err
+}
+
+// GuideBy has a critic of the two styles' training text steer the agent's search: see Options.Strength.
+func (a *Agent) GuideBy(sentences text.Styles) {
+	a.Guide, a.guide = &sentences, newGuide(a.Model, sentences)
 }
 
 // Load reads the agent that was saved in a folder.
@@ -121,4 +142,6 @@ func (a *Agent) Save(folder string) error {
 }
 
 // Leading makes a Rewriter of a mixture that the agent leads.
-func (a *Agent) Leading(mixture model.Writer) *Rewriter { return &Rewriter{mixture, a.limits} }
+func (a *Agent) Leading(mixture model.Writer) *Rewriter {
+	return &Rewriter{writer: mixture, lengths: a.limits}
+}

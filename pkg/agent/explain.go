@@ -45,7 +45,7 @@ func (r *Rewriter) explain(direction corpus.Direction, pieces []*piece, options 
 	var rewrites []*Rewrite
 	for _, p := range pieces {
 		for n, output := range p.outputs {
-			pairs = append(pairs, model.Pair{Input: model.Input{Direction: direction, Source: p.source}, Target: output})
+			pairs = append(pairs, model.Pair{Input: r.input(direction, p.source), Target: output})
 			rewrites = append(rewrites, &p.rewrites[n])
 		}
 	}

@@ -27,25 +27,36 @@ var (
 	}, 2)
 )
 
-// forEachModel runs a test on a small untrained model of every kind.
-func forEachModel(t *testing.T, test func(t *testing.T, w *libtorch.Worker, m model.Model)) {
-	for _, kind := range []string{"copy", "atts2s", "atts2s/separate"} {
+type pair = model.Pair
+
+// forEachModel runs a test on a small untrained model of every kind that has weights, with pairs that suit it.
+func forEachModel(t *testing.T, test func(t *testing.T, w *libtorch.Worker, a *agent.Agent, pairs []pair)) {
+	for _, kind := range []string{"copy", "atts2s", "atts2s/separate", "crossalign", "vae", "deleteretrieve"} {
 		t.Run(kind, func(t *testing.T) {
-			kind, outputs, _ := strings.Cut(kind, "/")
+			settings, pairs := config.Default().Model, slices.Clone(fewPairs)
+			settings.Kind, settings.Outputs, _ = strings.Cut(kind, "/")
+			settings.Width, settings.Layers, settings.Salience, settings.CrossAlign.Temperature = 6, 2, 2, 0.5
+			for i, p := range pairs {
+				if !settings.LearnsPairs() {
+					pairs[i] = pair{Input: model.Input{Direction: model.Within(i % 3 % 2), Source: p.Target}, Target: p.Target}
+				}
+			}
 			torchtest.Run(t, func(w *libtorch.Worker) {
-				a, err := agent.New(w, config.Model{Kind: kind, Width: 6, Layers: 2, Vocabulary: 100, Outputs: outputs}, fewPairs)
+				a, err := agent.New(w, settings, pairs)
 				if err != nil {
 					panic(err)
 				}
-				test(t, w, a.Model)
+				a.Settle(pairs)
+				test(t, w, a, pairs)
 			})
 		})
 	}
 }
 
 func TestModelDerivativesMatchFiniteDifferences(t *testing.T) {
-	forEachModel(t, func(t *testing.T, w *libtorch.Worker, m model.Model) {
-		params, batch := m.Params().All(), m.Prepare(fewPairs[1:3], model.Layout{Noise: rand.New(rand.NewPCG(1, 1))})
+	forEachModel(t, func(t *testing.T, w *libtorch.Worker, a *agent.Agent, pairs []pair) {
+		m := a.Model
+		params, batch := m.Params().All(), m.Prepare(pairs[1:3], model.Layout{Noise: rand.New(rand.NewPCG(1, 1))})
 		loss := func(values []libtorch.Tensor) (sum libtorch.Tensor) {
 			nn.With(params, values, func() { sum = batch.LogLikelihoods().Sum() })
 			return sum
@@ -71,31 +82,36 @@ func TestModelDerivativesMatchFiniteDifferences(t *testing.T) {
 }
 
 func TestLikelihoodIgnoresTheBatchAndItsPadding(t *testing.T) {
-	forEachModel(t, func(t *testing.T, _ *libtorch.Worker, m model.Model) {
+	forEachModel(t, func(t *testing.T, _ *libtorch.Worker, a *agent.Agent, pairs []pair) {
+		m := a.Model
 		var alone []float64
-		for i := range fewPairs {
-			alone = append(alone, m.Prepare(fewPairs[i:i+1], model.Layout{}).LogLikelihoods().Item())
+		for i := range pairs {
+			alone = append(alone, m.Prepare(pairs[i:i+1], model.Layout{}).LogLikelihoods().Item())
 		}
-		torchtest.Close(t, "together", m.Prepare(fewPairs, model.Layout{Length: 16}).LogLikelihoods().Doubles(), alone, 1e-5)
+		torchtest.Close(t, "together", m.Prepare(pairs, model.Layout{Length: 16}).LogLikelihoods().Doubles(), alone, 1e-5)
 	})
 }
 
 func TestDecodingAgreesWithTraining(t *testing.T) {
-	forEachModel(t, func(t *testing.T, w *libtorch.Worker, m model.Model) {
+	forEachModel(t, func(t *testing.T, w *libtorch.Worker, a *agent.Agent, pairs []pair) {
+		m := a.Model
 		var inputs []model.Input
 		var outputs, starts [][]int
-		for _, pair := range fewPairs {
+		if a.Slotted {
+			pairs[1].Direction, pairs[2].Direction = model.Towards(0), model.Towards(1)
+		}
+		for _, pair := range pairs {
 			inputs, starts = append(inputs, pair.Input), append(starts, []int{search.Start})
 		}
 		state, lexicons := m.Start(inputs, 0)
-		for i, pair := range fewPairs {
+		for i, pair := range pairs {
 			outputs = append(outputs, nil)
 			for _, token := range pair.Target {
 				id, _ := lexicons[i].Find(token)
 				outputs[i] = append(outputs[i], id)
 			}
 		}
-		torchtest.Close(t, "step by step", search.Score(w, state, outputs), m.Prepare(fewPairs, model.Layout{}).LogLikelihoods().Doubles(), 1e-5)
+		torchtest.Close(t, "step by step", search.Score(w, state, outputs), m.Prepare(pairs, model.Layout{}).LogLikelihoods().Doubles(), 1e-5)
 		state, _ = m.Start(inputs, 0)
 		torchtest.Close(t, "total probability", state.Step(starts).Exp().SumOver(2).Doubles(), slices.Repeat([]float64{1}, len(inputs)), 1e-5)
 	})

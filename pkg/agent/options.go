@@ -15,9 +15,11 @@ type Options struct {
 	// DeletionPenalty is in nats for each source word dropped. An unsure model finds dropping a phrase likelier
 	// than any one way to reword it, and so would write too little.
 	DeletionPenalty float64
-	KeepUnseen      bool // never drop or change a word that the model has not seen
-	Explain         bool // also give each rewrite as a word diff
-	Batch           int  // the most sentences to decode together; 0 suits the device
+	// Strength is how much a guided agent prefers the target style to keeping the source's words. At 0 its model decides alone.
+	Strength   float64
+	KeepUnseen bool // never drop or change a word that the model has not seen
+	Explain    bool // also give each rewrite as a word diff
+	Batch      int  // the most sentences to decode together; 0 suits the device
 }
 
 // OptionsFrom gives the options that the settings ask for.
@@ -26,6 +28,7 @@ func OptionsFrom(s config.Settings) Options {
 		Options:         search.Options{Beam: s.Decode.Beam, NBest: 1, LengthPenalty: s.Decode.LengthPenalty, Temperature: 1},
 		Seed:            uint64(s.Seed),
 		DeletionPenalty: s.Decode.DeletionPenalty,
+		Strength:        s.Decode.Strength,
 		KeepUnseen:      s.Decode.KeepUnseen,
 	}
 }
@@ -38,7 +41,7 @@ func (o Options) Check() error {
 		value, most float64
 	}{
 		{"beam", float64(o.Beam), widest}, {"n-best", float64(o.NBest), widest}, {"length-penalty", o.LengthPenalty, 4},
-		{"deletion-penalty", o.DeletionPenalty, 10}, {"temperature", o.Temperature, 100}, {"top-k", float64(o.TopK), 1e6}, {"batch", float64(o.Batch), 1e5},
+		{"deletion-penalty", o.DeletionPenalty, 10}, {"strength", o.Strength, 10}, {"temperature", o.Temperature, 100}, {"top-k", float64(o.TopK), 1e6}, {"batch", float64(o.Batch), 1e5},
 	} {
 		if option.value < 0 || option.value > option.most || math.IsNaN(option.value) {
 			return fault.Inputf("%s cannot be %v: it runs from 0 to %.0f", option.name, option.value, option.most)

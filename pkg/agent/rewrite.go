@@ -18,6 +18,19 @@ import (
 type Rewriter struct {
 	writer  model.Writer
 	lengths limits
+	slotted bool
+	guide   *guide // nil for most
+}
+
+// Guided reports whether Options.Strength has any effect.
+func (r *Rewriter) Guided() bool { return r.guide != nil }
+
+// input is a source as the model is to read it.
+func (r *Rewriter) input(direction corpus.Direction, source []text.Token) model.Input {
+	if r.slotted {
+		direction = model.Slotted(direction)
+	}
+	return model.Input{Direction: direction, Source: source}
 }
 
 func (r *Rewriter) worker() *libtorch.Worker { return r.writer.Params().Worker() }
@@ -107,11 +120,19 @@ func (r *Rewriter) batchSize(length int, options Options) int {
 func (r *Rewriter) decode(direction corpus.Direction, pieces []*piece, options Options, constrained bool) {
 	inputs, requests := make([]model.Input, len(pieces)), make([]search.Request, len(pieces))
 	for i, p := range pieces {
-		inputs[i] = model.Input{Direction: direction, Source: p.source}
+		inputs[i] = r.input(direction, p.source)
 	}
 	state, lexicons := r.writer.Start(inputs, options.DeletionPenalty)
+	guided, wanted := r.Guided() && options.Strength > 0, max(1, options.NBest)
+	reranked := guided && !options.Sample && options.Beam > 1
+	if reranked {
+		options.NBest = max(options.NBest, 2*options.Beam)
+	}
 	for i, p := range pieces {
 		requests[i] = search.Request{Limit: r.lengths.limit(len(p.source)), Seed: text.Seed(options.Seed, text.Detokenize(p.source))}
+		if guided {
+			requests[i].Bias = r.guide.bias(inputs[i], lexicons[i], options.Strength)
+		}
 		if constrained {
 			requests[i].Banned = func(prefix []int) []int { return p.unseen.banned(lexicons[i], prefix) }
 		}
@@ -125,6 +146,9 @@ func (r *Rewriter) decode(direction corpus.Direction, pieces []*piece, options O
 				pieces[i].outputs = append(pieces[i].outputs, output)
 			}
 		}
+	}
+	if reranked {
+		r.guide.rerank(inputs, pieces, options.Strength, wanted)
 	}
 }
 

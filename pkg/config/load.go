@@ -101,6 +101,12 @@ func (s Settings) Check() error {
 	if s.Base.Method == "none" && s.Agents.Enabled == "false" {
 		return fault.Inputf("base.method is none and agents.enabled is false, so nothing would be trained: change one")
 	}
+	if s.Base.Method == "maml" && s.Agents.Enabled == "false" {
+		return fault.Inputf("base.method is maml, which needs fine-tuning, but agents.enabled is false: change one")
+	}
+	if !s.Model.LearnsPairs() && s.Unpaired.Method != "back-translation" {
+		return fault.Inputf("unpaired.method is %s, but the model.kind %s learns in a way of its own: change one", s.Unpaired.Method, s.Model.Kind)
+	}
 	if s.Model.Outputs == "separate" && s.Model.Kind != "atts2s" {
 		return fault.Inputf("model.outputs is separate, which only the model.kind atts2s has: change one")
 	}

@@ -7,22 +7,25 @@ import "time"
 // bound its value. A key tagged `free` may change while a run is under way, because it does not shape the result.
 // The tag `auto` gives the value that stands for the word auto.
 type Settings struct {
-	Seed      int    `key:"seed" min:"0"`
-	Device    string `key:"device" match:"auto|cpu|cuda|cuda:[0-9]+" free:""`
-	Precision string `key:"precision" match:"auto|fp32|bf16"`
-	Threads   int    `key:"threads" min:"0" max:"1024" auto:"0" free:""`
-	Parallel  int    `key:"parallel" min:"0" max:"1024" auto:"0" free:""`
-	Store     string `key:"store" free:""`
-	Log       Log    `key:"log" free:""`
-	Data      Data   `key:"data"`
-	Model     Model  `key:"model"`
-	Base      Base   `key:"base"`
-	Agents    Agents `key:"agents"`
-	Semi      Semi   `key:"semi"`
-	SOS       SOS    `key:"sos"`
-	MAT       MAT    `key:"mat"`
-	Train     Train  `key:"train"`
-	Decode    Decode `key:"decode"`
+	Seed      int      `key:"seed" min:"0"`
+	Device    string   `key:"device" match:"auto|cpu|cuda|cuda:[0-9]+" free:""`
+	Precision string   `key:"precision" match:"auto|fp32|bf16"`
+	Threads   int      `key:"threads" min:"0" max:"1024" auto:"0" free:""`
+	Parallel  int      `key:"parallel" min:"0" max:"1024" auto:"0" free:""`
+	Store     string   `key:"store" free:""`
+	Log       Log      `key:"log" free:""`
+	Data      Data     `key:"data"`
+	Model     Model    `key:"model"`
+	Base      Base     `key:"base"`
+	Agents    Agents   `key:"agents"`
+	Semi      Semi     `key:"semi"`
+	SOS       SOS      `key:"sos"`
+	MAT       MAT      `key:"mat"`
+	Unpaired  Unpaired `key:"unpaired"`
+	Meta      Meta     `key:"meta"`
+	Judge     Judge    `key:"judge"`
+	Train     Train    `key:"train"`
+	Decode    Decode   `key:"decode"`
 }
 
 // Log says what goes to standard error.
@@ -44,17 +47,41 @@ type Data struct {
 
 // Model is an agent's architecture.
 type Model struct {
-	Kind       string  `key:"kind" json:"kind" match:"copy|atts2s"`
-	Width      int     `key:"width" json:"width" min:"2" max:"4096" even:""`
-	Layers     int     `key:"layers" json:"layers" min:"1" max:"8"`
-	Dropout    float64 `key:"dropout" json:"dropout" min:"0" max:"0.9"`
-	Vocabulary int     `key:"vocabulary" json:"vocabulary" min:"10" max:"1000000"`
-	Outputs    string  `key:"outputs" json:"outputs" match:"shared|separate"`
+	Kind       string     `key:"kind" json:"kind" match:"copy|atts2s|crossalign|vae|template|deleteretrieve"`
+	Width      int        `key:"width" json:"width" min:"2" max:"4096" even:""`
+	Layers     int        `key:"layers" json:"layers" min:"1" max:"8"`
+	Dropout    float64    `key:"dropout" json:"dropout" min:"0" max:"0.9"`
+	Vocabulary int        `key:"vocabulary" json:"vocabulary" min:"10" max:"1000000"`
+	Outputs    string     `key:"outputs" json:"outputs" match:"shared|separate"`
+	Salience   float64    `key:"salience" json:"salience" min:"1"`
+	CrossAlign CrossAlign `key:"crossalign" json:"crossalign"`
+	VAE        VAE        `key:"vae" json:"vae"`
+}
+
+// LearnsPairs is false for the kinds of model that learn only by rebuilding sentences of each style.
+func (m Model) LearnsPairs() bool { return m.Kind == "copy" || m.Kind == "atts2s" }
+
+// CrossAlign is the game between that model's decoder and its discriminators.
+type CrossAlign struct {
+	Adversary   float64 `key:"adversary" json:"adversary" min:"0" max:"1000"`
+	Temperature float64 `key:"temperature" json:"temperature" min:"0.001" max:"10"`
+}
+
+// VAE is the width of that model's style space, and the weights of its losses.
+type VAE struct {
+	StyleWidth       int     `key:"style_width" json:"style_width" min:"1" max:"4096"`
+	KL               float64 `key:"kl" json:"kl" min:"0" max:"1000"`
+	Anneal           float64 `key:"anneal" json:"anneal" min:"0.001" max:"1"`
+	StyleMultitask   float64 `key:"style_multitask" json:"style_multitask" min:"0" max:"1000"`
+	StyleAdversary   float64 `key:"style_adversary" json:"style_adversary" min:"0" max:"1000"`
+	ContentMultitask float64 `key:"content_multitask" json:"content_multitask" min:"0" max:"1000"`
+	ContentAdversary float64 `key:"content_adversary" json:"content_adversary" min:"0" max:"1000"`
 }
 
 // Base is the stage that trains one model on every task.
 type Base struct {
-	Method string `key:"method" match:"joint|none"`
+	Pretrain string `key:"pretrain" match:"none|reconstruction|joint"`
+	Method   string `key:"method" match:"joint|maml|none"`
 }
 
 // Agents is the stage that trains one model for each task.
@@ -91,6 +118,37 @@ type MAT struct {
 	Method     string  `key:"method" match:"reserved|paper"`
 	Seed       int     `key:"seed" min:"0"`
 	Controller Network `key:"controller"`
+}
+
+// Unpaired is how a task with no pairs is learnt.
+type Unpaired struct {
+	Method string `key:"method" match:"back-translation|dualrl|none"`
+	Rounds int    `key:"rounds" min:"0" max:"100"`
+	Lines  int    `key:"lines" min:"1"`
+}
+
+// Guided reports whether such a task is learnt by back-translation, and rewritten with a critic's guidance.
+func (s Settings) Guided() bool {
+	return s.Model.LearnsPairs() && s.Unpaired.Method == "back-translation"
+}
+
+// Meta is MAML.
+type Meta struct {
+	Steps       int     `key:"steps" min:"1" max:"1e9"`
+	Tasks       int     `key:"tasks" min:"1" max:"4096"`
+	Batch       int     `key:"batch" min:"1" max:"100000"`
+	InnerSteps  int     `key:"inner_steps" min:"1" max:"100"`
+	InnerRate   float64 `key:"inner_rate" min:"1e-9" max:"100"`
+	QueryShare  float64 `key:"query_share" min:"0.01" max:"0.99"`
+	SecondOrder bool    `key:"second_order"`
+}
+
+// Judge is the classifier and the language models that measure style and fluency.
+type Judge struct {
+	Share  float64 `key:"share" min:"0" max:"0.5"`
+	Order  int     `key:"order" min:"1" max:"4"`
+	Width  int     `key:"width" min:"2" max:"4096"`
+	Passes int     `key:"passes" min:"1" max:"1000"`
 }
 
 // Network is the size and training of a recurrent network that serves the agents.
@@ -143,5 +201,6 @@ type Decode struct {
 	Beam            int     `key:"beam" min:"1" max:"64"`
 	LengthPenalty   float64 `key:"length_penalty" min:"0" max:"4"`
 	DeletionPenalty float64 `key:"deletion_penalty" min:"0" max:"10"`
+	Strength        float64 `key:"strength" min:"0" max:"10"`
 	KeepUnseen      bool    `key:"keep_unseen"`
 }

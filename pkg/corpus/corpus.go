@@ -44,6 +44,9 @@ func (d Direction) String() string { return d.From + "-to-" + d.To }
 // Reverse is the other direction.
 func (d Direction) Reverse() Direction { return Direction{d.To, d.From} }
 
+// Styles lists the two in the order of their names, which both directions share.
+func (d Direction) Styles() [2]string { return [2]string{min(d.From, d.To), max(d.From, d.To)} }
+
 // Task is the rows of one direction.
 type Task struct {
 	Direction
@@ -56,6 +59,7 @@ type Corpus struct {
 	Unpaired map[string][]string // by style
 	Judge    map[string][]string // by style
 	Notes    []string            // what was left out, and why
+	Untasked []string            // the styles of folders that name no tasks
 }
 
 func newCorpus() *Corpus {
@@ -93,10 +97,10 @@ func Read(paths []string, settings config.Data) (*Corpus, error) {
 		}
 		prefix := ""
 		if len(paths) > 1 {
-			prefix = corpusName(path) + "/"
+			prefix = Name(path) + "/"
 		}
 		if other, taken := named[prefix]; taken {
-			return nil, fault.Inputf("%s and %s would both be the corpus %q: rename one", other, path, corpusName(path))
+			return nil, fault.Inputf("%s and %s would both be the corpus %q: rename one", other, path, Name(path))
 		}
 		named[prefix] = path
 		all.merge(c, prefix)
@@ -125,7 +129,8 @@ func readOne(path string, settings config.Data) (*Corpus, error) {
 	return c, nil
 }
 
-func corpusName(path string) string {
+// Name is the prefix that a corpus gives its styles when there are several.
+func Name(path string) string {
 	if absolute, err := filepath.Abs(path); err == nil {
 		path = absolute
 	}
@@ -145,6 +150,9 @@ func (c *Corpus) merge(other *Corpus, prefix string) {
 	}
 	for style, lines := range other.Judge {
 		c.Judge[prefix+style] = lines
+	}
+	for _, style := range other.Untasked {
+		c.Untasked = append(c.Untasked, prefix+style)
 	}
 	c.Notes = append(c.Notes, other.Notes...)
 }
@@ -189,6 +197,14 @@ func Sources(rows []Row) []string {
 		sources[i] = row.Source
 	}
 	return sources
+}
+
+// WithoutReferences makes a row of each line.
+func WithoutReferences(lines []string) (rows []Row) {
+	for _, line := range lines {
+		rows = append(rows, Row{Source: line})
+	}
+	return rows
 }
 
 // Targets lists the first reference of each row that has one.

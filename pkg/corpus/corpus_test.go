@@ -218,7 +218,7 @@ func TestSuppliedSetsAndEarlierTasksStayOutOfUnpairedText(t *testing.T) {
 func TestJoinTakesTheRunsNames(t *testing.T) {
 	joined := func(earlier ...corpus.Direction) (*corpus.Corpus, error) {
 		c := &corpus.Corpus{Tasks: []*corpus.Task{{Direction: corpus.Direction{From: "a", To: "b"}}, {Direction: corpus.Direction{From: "a", To: "c"}}}}
-		return c, c.Join(earlier)
+		return c, c.Join(earlier, nil)
 	}
 	if c, err := joined(corpus.Direction{From: "x/a", To: "x/b"}); err != nil || fmt.Sprint(corpus.Directions(c.Tasks)) != "[x/a-to-c]" {
 		t.Error(corpus.Directions(c.Tasks), err)

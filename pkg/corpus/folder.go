@@ -14,6 +14,9 @@ import (
 
 const taskSeparator = "-to-"
 
+// JudgeFolder, in a corpus, holds the text that is kept for the judges.
+const JudgeFolder = "judge"
+
 func (c *Corpus) readFolder(folder string) error {
 	files, folders, err := list(folder)
 	if err != nil {
@@ -26,11 +29,11 @@ func (c *Corpus) readFolder(folder string) error {
 		path := filepath.Join(folder, name)
 		files, _, err := list(path)
 		switch {
-		case name != "judge" && !strings.Contains(name, taskSeparator):
+		case name != JudgeFolder && !strings.Contains(name, taskSeparator):
 			c.notef("%s is ignored: a task's folder is named FROM-to-TO", path)
 			continue
 		case err != nil:
-		case name == "judge":
+		case name == JudgeFolder:
 			err = readStyles(path, files, c.Judge)
 		default:
 			err = c.readTask(path, files)
@@ -40,9 +43,9 @@ func (c *Corpus) readFolder(folder string) error {
 		}
 	}
 	if len(c.Tasks) == 0 {
-		styles := c.Styles()
-		for _, from := range styles {
-			for _, to := range styles {
+		c.Untasked = c.Styles()
+		for _, from := range c.Untasked {
+			for _, to := range c.Untasked {
 				if from != to {
 					c.addTask(from, to)
 				}

@@ -8,16 +8,17 @@ import (
 )
 
 // Join fits a corpus to a run's tasks. Its styles take the run's names where only a corpus/ prefix differs, and
-// it loses the tasks that the run has, and the text that only they need.
-func (c *Corpus) Join(earlier []Direction) error {
+// it loses the tasks that the run has, and the text that only they need. A new style of a folder that names no tasks
+// gets one to and from each of the partners, or else each of the run's styles.
+func (c *Corpus) Join(earlier []Direction, partners []string) error {
 	var known []string
 	for _, d := range earlier {
 		known = append(known, d.From, d.To)
 	}
-	slices.Sort(known)
+	known = slices.Compact(slices.Sorted(slices.Values(known)))
 	names := map[string]string{}
 	for _, style := range c.Styles() {
-		same := slices.DeleteFunc(slices.Compact(slices.Clone(known)), func(k string) bool { return !IsNamed(k, style) && !IsNamed(style, k) })
+		same := slices.DeleteFunc(slices.Clone(known), func(k string) bool { return !IsNamed(k, style) && !IsNamed(style, k) })
 		switch {
 		case len(same) == 0 || slices.Contains(same, style):
 			names[style] = style
@@ -42,11 +43,43 @@ func (c *Corpus) Join(earlier []Direction) error {
 			joined.Unpaired[names[style]], joined.Judge[names[style]] = c.Unpaired[style], c.Judge[style]
 		}
 	}
+	if err := joined.addImplied(c, names, known, partners); err != nil {
+		return err
+	}
 	if joined.Notes = c.Notes; len(had) > 0 && len(joined.Tasks) == 0 {
 		return fault.Inputf("the run already has %s, and the data has no other task: to change a task, train a new run", strings.Join(had, ", "))
 	} else if len(had) > 0 {
 		joined.notef("left out the tasks that the run already has: %s", strings.Join(had, ", "))
 	}
 	*c = *joined
+	return nil
+}
+
+// addImplied adds the tasks between the new styles of a corpus that was read and the known styles of a run.
+func (c *Corpus) addImplied(read *Corpus, names map[string]string, known, partners []string) error {
+	chosen := slices.Clone(known)
+	if len(partners) > 0 {
+		chosen = nil
+	}
+	for _, name := range partners {
+		same := slices.DeleteFunc(slices.Clone(known), func(style string) bool { return !IsNamed(style, name) })
+		if len(same) != 1 {
+			return fault.Inputf("--with %s must name one of the run's styles: %s", name, strings.Join(known, ", "))
+		}
+		chosen = append(chosen, same[0])
+	}
+	for _, style := range read.Untasked {
+		if slices.Contains(known, names[style]) {
+			continue
+		}
+		c.Unpaired[style], c.Judge[style] = read.Unpaired[style], read.Judge[style]
+		for _, partner := range chosen {
+			for _, d := range []Direction{{style, partner}, {partner, style}} {
+				if !slices.Contains(Directions(c.Tasks), d) {
+					c.addTask(d.From, d.To)
+				}
+			}
+		}
+	}
 	return nil
 }

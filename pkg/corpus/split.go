@@ -23,8 +23,8 @@ func FingerprintOf(line string) Fingerprint {
 	return Fingerprint(binary.BigEndian.Uint64(sum[:]))
 }
 
-// position spreads texts evenly over [0, 1).
-func (f Fingerprint) position() float64 { return float64(f>>11) / (1 << 53) }
+// Position spreads texts evenly over [0, 1).
+func (f Fingerprint) Position() float64 { return float64(f>>11) / (1 << 53) }
 
 // splitAt gives each split a fixed range of positions, so that no other row or missing set can move a row.
 func splitAt(position float64, settings config.Data) Split {
@@ -45,6 +45,7 @@ const reservedShare, mostReserved = 0.1, 400
 
 func (c *Corpus) cut(settings config.Data, earlier []*Task) {
 	sources, sides, reserved := map[Fingerprint]bool{}, map[Fingerprint]bool{}, map[Fingerprint]bool{}
+	taken := map[string]bool{} // from unpaired text
 	barFromPairs := func(held map[Split][]Row) {
 		for split, rows := range held {
 			for _, row := range rows {
@@ -60,10 +61,21 @@ func (c *Corpus) cut(settings config.Data, earlier []*Task) {
 		if own.Reserve < 0 {
 			own.Reserve = min(reservedShare, mostReserved/float64(pairs))
 		}
-		barFromPairs(task.cut(c.Unpaired[task.From], own))
+		task.borrow(earlier)
+		held := task.cut(c.Unpaired[task.From], own)
+		for _, line := range Sources(slices.Concat(held[Dev], held[Test])) {
+			taken[line] = taken[line] || pairs == 0
+		}
+		barFromPairs(held)
 		if pairs > 0 && len(task.Rows[Train]) == 0 {
 			c.notef("%s has only %s, and the cut for dev and test took them all", task, text.Count(pairs, "pair"))
 		}
+	}
+	for _, task := range c.Tasks {
+		task.borrow(c.Tasks)
+	}
+	for style, lines := range c.Unpaired { // the cut itself needs no note
+		c.Unpaired[style] = slices.DeleteFunc(lines, func(line string) bool { return taken[line] })
 	}
 	for _, task := range earlier {
 		barFromPairs(task.Rows)
@@ -89,12 +101,10 @@ func (t *Task) cut(unpaired []string, settings config.Data) (held map[Split][]Ro
 	held, paired := map[Split][]Row{}, len(t.Rows[Train]) > 0
 	rows := t.Rows[Train]
 	if !paired {
-		for _, line := range unpaired {
-			rows = append(rows, Row{Source: line})
-		}
+		rows = WithoutReferences(unpaired)
 	}
 	rows = slices.DeleteFunc(rows, func(row Row) bool {
-		split := splitAt(FingerprintOf(row.Source).position(), settings)
+		split := splitAt(FingerprintOf(row.Source).Position(), settings)
 		missing := split != Train && len(t.Rows[split]) == 0 && (paired || split != Reserved)
 		if missing {
 			held[split] = append(held[split], row)
@@ -108,6 +118,24 @@ func (t *Task) cut(unpaired []string, settings config.Data) (held map[Split][]Ro
 		t.Rows[split] = rows
 	}
 	return held
+}
+
+// borrow gives a task with no pairs any dev or test set that it lacks, from another task's held-out text of its
+// source style.
+func (t *Task) borrow(others []*Task) {
+	for _, other := range others {
+		for _, split := range []Split{Dev, Test} {
+			if len(t.Rows[Train]) > 0 || len(t.Rows[split]) > 0 {
+				continue
+			}
+			switch t.From {
+			case other.From:
+				t.Rows[split] = WithoutReferences(Sources(other.Rows[split]))
+			case other.To:
+				t.Rows[split] = WithoutReferences(Targets(other.Rows[split]))
+			}
+		}
+	}
 }
 
 // Sides fingerprints the source, then the references.

@@ -28,23 +28,49 @@ var tableReaders = map[string]func(path string, data []byte) (table, error){
 	".csv": readCSV, ".tsv": readTSV, ".jsonl": readJSONLines, ".ndjson": readJSONLines,
 }
 
-func (c *Corpus) readTable(path string, settings config.Data) error {
+// ScoreColumn, as the last of three, is the aligner's score and no style.
+const ScoreColumn = "score"
+
+func loadTable(path string) (table, error) {
 	read, known := tableReaders[strings.ToLower(filepath.Ext(path))]
 	if !known {
-		return fault.Inputf("%s is neither a corpus folder nor a .csv, .tsv or .jsonl table", path)
+		return table{}, fault.Inputf("%s is neither a corpus folder nor a .csv, .tsv or .jsonl table", path)
 	}
 	data, err := text.ReadFile(path)
 	if err != nil {
-		return err
+		return table{}, err
 	}
 	number := 0
 	for line := range strings.Lines(string(data)) {
 		number++
 		if err := text.CheckEncoding(line, path, number); err != nil {
-			return err
+			return table{}, err
 		}
 	}
-	t, err := read(path, data)
+	return read(path, data)
+}
+
+// ReadColumns reads the named columns of a table, whatever their case and order.
+func ReadColumns(path string, names []string) ([][]string, error) {
+	t, err := loadTable(path)
+	if err != nil {
+		return nil, err
+	}
+	rows := make([][]string, len(t.rows))
+	for _, name := range names {
+		column := slices.IndexFunc(t.header, func(heading string) bool { return strings.EqualFold(strings.TrimSpace(heading), name) })
+		if column < 0 {
+			return nil, fault.Inputf("%s has no column %q in its first row", path, name)
+		}
+		for row := range rows {
+			rows[row] = append(rows[row], t.cell(row, column))
+		}
+	}
+	return rows, nil
+}
+
+func (c *Corpus) readTable(path string, settings config.Data) error {
+	t, err := loadTable(path)
 	if err != nil || len(t.rows) == 0 {
 		return err
 	}
@@ -88,6 +114,9 @@ func (t table) chooseColumns(path string, settings config.Data) ([]int, error) {
 		}
 	}
 	listed := `"` + strings.Join(names, `", "`) + `"`
+	if len(names) == 3 && names[2] == ScoreColumn {
+		names = names[:2]
+	}
 	chosen := append([]string{settings.Source}, settings.Targets...)
 	switch {
 	case len(names) < 2:

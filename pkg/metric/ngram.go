@@ -10,12 +10,12 @@ func extend(hash, symbol uint64) uint64 {
 
 // ngrams indexes one hypothesis's n-grams of every order, in a table that is reused for the next.
 type ngrams struct {
-	table []ngram // open addressing; the size is a power of two
+	table []gram // open addressing; the size is a power of two
 	order int
 	round int32
 }
 
-type ngram struct {
+type gram struct {
 	hash    uint64
 	count   int32 // in the hypothesis
 	seen    int32 // in the reference of this round
@@ -26,7 +26,7 @@ type ngram struct {
 func (g *ngrams) index(symbols []uint64, order int) {
 	size := 2 << bits.Len(uint(len(symbols)*order))
 	if size > cap(g.table) {
-		g.table = make([]ngram, size)
+		g.table = make([]gram, size)
 	}
 	g.table, g.order = g.table[:size], order
 	clear(g.table)
@@ -42,7 +42,7 @@ func (g *ngrams) index(symbols []uint64, order int) {
 }
 
 // find returns the n-gram's entry, or the empty one where it would go.
-func (g *ngrams) find(hash uint64) *ngram {
+func (g *ngrams) find(hash uint64) *gram {
 	mask := uint64(len(g.table) - 1)
 	for i := hash; ; i++ {
 		if entry := &g.table[i&mask]; entry.count == 0 || entry.hash == hash {

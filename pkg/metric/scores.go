@@ -1,12 +1,22 @@
 package metric
 
+import (
+	"slices"
+	"strings"
+)
+
 // Scores are one system's metrics on one set. One that the data cannot give is nil.
 type Scores struct {
-	BLEU       *float64 `json:"bleu"`
-	ChrF       *float64 `json:"chrf"`
-	SelfBLEU   *float64 `json:"self_bleu"` // BLEU against the source: 100 is a copy
-	Accuracy   *float64 `json:"accuracy"`
-	Perplexity *float64 `json:"perplexity"`
+	BLEU      *float64 `json:"bleu"`
+	ChrF      *float64 `json:"chrf"`
+	SelfBLEU  *float64 `json:"self_bleu"` // BLEU against the source: 100 is a copy
+	Unchanged *float64 `json:"unchanged"` // the percentage of lines that equal their source
+
+	// These need a judge.
+	Accuracy      *float64 `json:"accuracy"`       // the percentage of lines in the target style
+	JudgeAccuracy *float64 `json:"judge_accuracy"` // the judge's own, on real text that it has not seen
+	Perplexity    *float64 `json:"perplexity"`
+	Joint         *float64 `json:"joint"`
 
 	Lines     int       `json:"lines"`
 	Tokenizer Tokenizer `json:"tokenize"`
@@ -26,6 +36,13 @@ func Score(hypotheses, sources []string, references [][]string, options Options)
 	}
 	if sources != nil {
 		scores.SelfBLEU = new(BLEU(hypotheses, ByLine(sources), options))
+		same := 0
+		for i, source := range sources {
+			if slices.Equal(strings.Fields(options.fold(source)), strings.Fields(options.fold(hypotheses[i]))) {
+				same++
+			}
+		}
+		scores.Unchanged = new(100 * float64(same) / float64(len(sources)))
 	}
 	return scores
 }
@@ -41,22 +58,37 @@ func ByLine(sets ...[]string) [][]string {
 	return lines
 }
 
+// Column is one of the metrics in Scores.
+type Column struct {
+	Name  string
+	Field func(*Scores) **float64
+}
+
+// Columns lists them in the order of a table.
+var Columns = []Column{
+	{"BLEU", func(s *Scores) **float64 { return &s.BLEU }},
+	{"chrF", func(s *Scores) **float64 { return &s.ChrF }},
+	{"self-BLEU", func(s *Scores) **float64 { return &s.SelfBLEU }},
+	{"unchanged", func(s *Scores) **float64 { return &s.Unchanged }},
+	{"accuracy", func(s *Scores) **float64 { return &s.Accuracy }},
+	{"judge's own", func(s *Scores) **float64 { return &s.JudgeAccuracy }},
+	{"perplexity", func(s *Scores) **float64 { return &s.Perplexity }},
+	{"joint", func(s *Scores) **float64 { return &s.Joint }},
+}
+
 // Mean averages the scores of several sets. A metric that one of them lacks is nil.
-func Mean(sets []Scores) Scores {
-	average := func(metric func(Scores) *float64) *float64 {
-		total := 0.0
+func Mean(sets []Scores) (mean Scores) {
+	for _, column := range Columns {
+		total := new(0.0)
 		for _, set := range sets {
-			if metric(set) == nil {
-				return nil
+			value := *column.Field(&set)
+			if value == nil {
+				total = nil
+				break
 			}
-			total += *metric(set)
+			*total += *value / float64(len(sets))
 		}
-		return new(total / float64(len(sets)))
-	}
-	mean := Scores{
-		BLEU:     average(func(s Scores) *float64 { return s.BLEU }),
-		ChrF:     average(func(s Scores) *float64 { return s.ChrF }),
-		SelfBLEU: average(func(s Scores) *float64 { return s.SelfBLEU }),
+		*column.Field(&mean) = total
 	}
 	for _, set := range sets {
 		mean.Lines += set.Lines

@@ -80,8 +80,9 @@ type Batch interface {
 
 // Layout says how to lay a batch out.
 type Layout struct {
-	Noise  *rand.Rand // for training; nil for none
-	Length int        // pad sources and targets to at least this, so that few shapes occur
+	Noise    *rand.Rand // for training; nil for none
+	Length   int        // pad sources and targets to at least this, so that few shapes occur
+	Progress float64    // the share of training that is done, for losses whose weights follow a schedule
 }
 
 // Lengths gives the padded lengths of a batch's sources and targets, each with its End.

@@ -44,7 +44,7 @@ func New(sentences [][]text.Token, order int) *Model {
 	m := &Model{words: text.NewVocabulary(text.Unknown, text.Start, text.End), levels: make([]level, order)}
 	counts := map[gram]int{}
 	for _, sentence := range sentences {
-		for _, g := range m.grams(sentence, m.words.Add) {
+		for _, g := range m.grams(sentence) {
 			counts[g]++
 		}
 	}
@@ -65,31 +65,62 @@ func New(sentences [][]text.Token, order int) *Model {
 	return m
 }
 
-// grams lists the n-gram that ends at each word of a sentence, and at its End.
-func (m *Model) grams(sentence []text.Token, number func(text.Token) int) (grams []gram) {
+// grams numbers the words of a sentence, and lists the n-gram that ends at each, and at its End.
+func (m *Model) grams(sentence []text.Token) (grams []gram) {
 	var g gram
 	for i := range m.levels {
-		g[i] = int32(number(text.Start))
+		g[i] = int32(m.words.ID(text.Start))
 	}
 	for _, token := range append(slices.Clip(sentence), text.End) {
 		copy(g[1:len(m.levels)], g[:])
-		g[0] = int32(number(token))
+		g[0] = int32(m.words.Add(token))
 		grams = append(grams, g)
 	}
 	return grams
 }
 
+// History is the words that the next one depends on.
+type History struct{ words gram }
+
+// Start is the history of a sentence's first word.
+func (m *Model) Start() (h History) {
+	for i := range len(m.levels) - 1 {
+		h.words[i] = int32(m.words.ID(text.Start))
+	}
+	return h
+}
+
+// Number is what Read takes for a token.
+func (m *Model) Number(token text.Token) int { return m.words.ID(token) }
+
+// Read returns the history after a word, and the word's log-probability.
+func (m *Model) Read(h History, word int) (History, float64) {
+	whole := gram{int32(word)}
+	copy(whole[1:], h.words[:])
+	p := 1 / float64(m.words.Len()-1) // Start never follows anything
+	for n, l := range m.levels {
+		g := whole.latest(n + 1)
+		f, seen := l.histories[g.history()]
+		if !seen {
+			break
+		}
+		p = (max(float64(l.counts[g])-l.discount, 0) + l.discount*float64(f.kinds)*p) / float64(f.total)
+	}
+	return History{whole.latest(len(m.levels) - 1)}, math.Log(p)
+}
+
 // LogProbability is that of the sentence and its End.
 func (m *Model) LogProbability(sentence []text.Token) (total float64) {
-	for _, whole := range m.grams(sentence, m.words.ID) {
-		p := 1 / float64(m.words.Len()-1) // Start never follows anything
-		for n, l := range m.levels {
-			g := whole.latest(n + 1)
-			if f, seen := l.histories[g.history()]; seen {
-				p = (max(float64(l.counts[g])-l.discount, 0) + l.discount*float64(f.kinds)*p) / float64(f.total)
-			}
-		}
-		total += math.Log(p)
+	h := m.Start()
+	for _, token := range append(slices.Clip(sentence), text.End) {
+		var logProbability float64
+		h, logProbability = m.Read(h, m.Number(token))
+		total += logProbability
 	}
 	return total
+}
+
+// Surprise is a sentence's mean negative log-probability: the logarithm of its perplexity.
+func (m *Model) Surprise(sentence []text.Token) float64 {
+	return -m.LogProbability(sentence) / float64(len(sentence)+1)
 }

@@ -19,7 +19,12 @@ func newCell(p Path, suffix string, in, width int) cell {
 
 // step maps x [batch, in] and the state h, c [batch, width] to the next state.
 func (l cell) step(x, h, c Tensor) (Tensor, Tensor) {
-	gates := l.inputWeight.Linear(x, l.inputBias).Add(l.hiddenWeight.Linear(h, l.hiddenBias)).Split(1, l.width, l.width, l.width, l.width)
+	return l.gate(l.inputWeight.Linear(x, l.inputBias).Add(l.hiddenWeight.Linear(h, l.hiddenBias)), c)
+}
+
+// gate maps the gates' inputs [batch, 4·width] and c to the next state.
+func (l cell) gate(inputs, c Tensor) (Tensor, Tensor) {
+	gates := inputs.Split(1, l.width, l.width, l.width, l.width)
 	c = gates[1].Sigmoid().Mul(c).AddProduct(gates[0].Sigmoid(), gates[2].Tanh())
 	return gates[3].Sigmoid().Mul(c.Tanh()), c
 }
@@ -29,9 +34,10 @@ func (l cell) run(x Tensor) Tensor {
 	w, dtype := x.Worker(), x.DType()
 	if w.Mode().SecondOrder { // cuDNN's LSTM has no second derivative
 		h := w.Zeros(dtype, x.Size(0), l.width)
-		c, outputs := h, x.Unbind(1)
+		c, recurrent := h, l.hiddenWeight.Cast()
+		outputs := x.Linear(l.inputWeight.Cast(), l.inputBias.Cast().Add(l.hiddenBias.Cast())).Unbind(1)
 		for t, input := range outputs {
-			h, c = l.step(input, h, c)
+			h, c = l.gate(input.Add(h.Linear(recurrent, Tensor{})), c)
 			outputs[t] = h
 		}
 		return libtorch.Stack(1, outputs...)

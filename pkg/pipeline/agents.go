@@ -24,24 +24,10 @@ const (
 	mostValidationRows, leastValidationRows = 1000, 50
 )
 
-// trainOnPairs trains one model on the pairs of all the stage's tasks.
-func (e *execution) trainOnPairs(ctx context.Context) error {
-	pairs, err := e.pairs(string(corpus.Train))
-	if err != nil {
-		return err
-	}
-	a, err := e.newAgent(pairs, parentRole)
-	if err != nil {
-		return err
-	}
-	objective, settings := a.PairsObjective(pairs, e.settings.Train, e.seed())
-	return fitAgent(ctx, e, a, objective, settings)
-}
-
 // trainAgent trains one task's model, by those of Semi's routes that the stage has text for.
 func (e *execution) trainAgent(ctx context.Context) error {
 	if _, usesUnpaired := e.Settings["semi.pairs"]; !usesUnpaired {
-		return e.trainOnPairs(ctx)
+		return e.trainJointly(ctx)
 	}
 	var d semi.Data
 	var errs [4]error
@@ -81,13 +67,18 @@ func (e *execution) newAgent(examples []model.Pair, role string) (*agent.Agent, 
 }
 
 func fitAgent[B any](ctx context.Context, e *execution, a *agent.Agent, objective train.Objective[B], settings config.Train) (err error) {
-	if e.Reads(parentRole) != nil {
-		settings = train.Shorten(settings, e.settings.Agents.FineTune)
-	}
 	if objective.Validate, err = e.validation(a); err != nil {
 		return err
 	}
-	return fit(ctx, e, objective, settings, a.Save)
+	return fit(ctx, e, objective, e.fineTuning(settings), a.Save)
+}
+
+// fineTuning shortens the training of a stage that has a parent.
+func (e *execution) fineTuning(settings config.Train) config.Train {
+	if e.Reads(parentRole) == nil {
+		return settings
+	}
+	return train.Shorten(settings, e.settings.Agents.FineTune)
 }
 
 // rows reads a task's rows, which a reverse model learns the other way round.
@@ -156,6 +147,9 @@ func (e *execution) validation(a *agent.Agent) (func() float64, error) {
 	var sets [][]corpus.Row
 	var directions []corpus.Direction
 	parts, total := e.Reads(string(corpus.Dev)), 0
+	if e.Reads(draftsRole) != nil { // the tasks with pairs must not choose for those without
+		return nil, nil
+	}
 	for _, part := range parts {
 		direction, rows, err := e.rows(part)
 		if err != nil {

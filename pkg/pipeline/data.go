@@ -25,6 +25,8 @@ const unpairedRole = "unpaired"
 
 func unpairedPart(style string) string { return style + "/" + unpairedRole }
 
+func judgePart(style string) string { return style + "/" + judgeRole }
+
 // NewData digests a corpus.
 func NewData(c *corpus.Corpus) Data {
 	d := Data{Parts: map[string]run.Input{}, contents: map[string]any{}}
@@ -35,7 +37,7 @@ func NewData(c *corpus.Corpus) Data {
 			}
 		}
 	}
-	for role, styles := range map[string]map[string][]string{unpairedRole: c.Unpaired, "judge": c.Judge} {
+	for role, styles := range map[string]map[string][]string{unpairedRole: c.Unpaired, judgeRole: c.Judge} {
 		for style, lines := range styles {
 			if len(lines) > 0 {
 				d.add(style+"/"+role, role, map[string]string{"style": style}, lines)
@@ -76,6 +78,11 @@ func Rows(r *run.Run, task corpus.Direction, split corpus.Split) ([]corpus.Row, 
 // Unpaired reads a style's unpaired text, as the latest cohort that has any gave it.
 func Unpaired(r *run.Run, style string) ([]string, error) {
 	return readPart[string](r, unpairedPart(style))
+}
+
+// JudgeLines is Unpaired for the text that was given for the judge.
+func JudgeLines(r *run.Run, style string) ([]string, error) {
+	return readPart[string](r, judgePart(style))
 }
 
 func readPart[T any](r *run.Run, name string) ([]T, error) {
@@ -122,4 +129,16 @@ func directionLabels(d corpus.Direction) map[string]string {
 
 func directionOf(labels map[string]string) corpus.Direction {
 	return corpus.Direction{From: labels["from"], To: labels["to"]}
+}
+
+// Paired lists a run's tasks that have pairs.
+func Paired(r *run.Run) (tasks []corpus.Direction) {
+	for _, c := range r.Cohorts() {
+		for _, task := range c.Tasks {
+			if _, found := c.Data[taskPart(task, corpus.Train)]; found {
+				tasks = append(tasks, task)
+			}
+		}
+	}
+	return tasks
 }

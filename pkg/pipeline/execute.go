@@ -35,10 +35,19 @@ type execution struct {
 }
 
 var runners = map[string]func(*execution, context.Context) error{
-	baseKind:          resumable((*execution).trainOnPairs),
-	reverseKind:       resumable((*execution).trainOnPairs),
+	baseKind:          resumable((*execution).trainJointly),
+	reverseKind:       resumable((*execution).trainJointly),
 	backTranslateKind: (*execution).backTranslate,
 	agentKind:         resumable((*execution).trainAgent),
+	draftKind:         (*execution).writeDrafts,
+	pretrainKind:      resumable((*execution).pretrain),
+	metaKind:          resumable((*execution).metaLearn),
+	roundKind:         resumable((*execution).trainRound),
+	redraftKind:       (*execution).redraft,
+	dualKind:          resumable((*execution).trainRound),
+	judgeKind:         (*execution).trainJudge,
+	verdictKind:       (*execution).giveVerdict,
+	spacesKind:        (*execution).mapSpaces,
 	scoreKind:         (*execution).scoreSystem,
 	classifierKind:    resumable((*execution).trainClassifier),
 	neighboursKind:    (*execution).chooseNeighbours,
@@ -48,7 +57,7 @@ var runners = map[string]func(*execution, context.Context) error{
 
 // levelOf keeps the many small stages out of the usual log.
 func levelOf(stage run.Stage) zapcore.Level {
-	if slices.Contains([]string{classifierKind, scoreKind, selectKind}, stage.Kind) {
+	if slices.Contains([]string{classifierKind, scoreKind, selectKind, judgeKind, verdictKind, spacesKind}, stage.Kind) {
 		return zap.DebugLevel
 	}
 	return zap.InfoLevel
@@ -65,6 +74,9 @@ func RunStage(ctx context.Context, store run.Store, stage run.Stage, env Environ
 	e.env.Log = env.Log.With(zap.String("stage", stage.Name))
 	if e.settings, err = env.Settings.With(stage.Name, stage.Settings); err != nil {
 		return err
+	}
+	if e.settings.Train.WeightDecay < 0 && !e.settings.Model.LearnsPairs() { // whose latent spaces need all that they can hold
+		e.settings.Train.WeightDecay = 0
 	}
 	if e.compute, err = compute.Choose(e.settings); err != nil {
 		return err

@@ -21,7 +21,7 @@ const accuracyFile, neighbourhoodFile = "accuracy.json", "neighbours.json"
 func (e *execution) trainClassifier(ctx context.Context) error {
 	s := e.settings.SOS.Classifier
 	var learnt, tested [2][]string
-	for i, style := range []string{e.Labels["a"], e.Labels["b"]} {
+	for i, style := range coupleOf(e.Labels) {
 		for split, texts := range map[corpus.Split]*[]string{corpus.Train: &learnt[i], corpus.Dev: &tested[i]} {
 			rows, err := read[corpus.Row](e.store, slices.DeleteFunc(e.Reads(string(split)), func(part run.Input) bool { return part.Labels["to"] != style })...)
 			if *texts = corpus.Targets(rows); err != nil {
@@ -35,12 +35,12 @@ func (e *execution) trainClassifier(ctx context.Context) error {
 	}
 	// As many of each, so that the commoner style is no safe guess.
 	each := min(len(learnt[0]), len(learnt[1]), max(1, s.Steps*s.Batch/2))
-	tokenised := func(lines [2][]string, limit int) sos.Styles {
-		return sos.Styles{text.TokenizeAll(corpus.SampleLines(lines[0], limit)), text.TokenizeAll(corpus.SampleLines(lines[1], limit))}
+	tokenised := func(lines [2][]string, limit int) text.Styles {
+		return text.Styles{text.TokenizeAll(corpus.SampleLines(lines[0], limit)), text.TokenizeAll(corpus.SampleLines(lines[1], limit))}
 	}
 	sentences, settings := tokenised(learnt, each), s.Train(e.settings.Train.SaveEvery)
 	classifier := sos.NewClassifier(e.worker, s, sentences)
-	return fit(ctx, e, classifier.Objective(sentences, settings, e.seed()), settings, func(folder string) error {
+	return fit(ctx, e, classifier.Objective(sentences, s.Batch, e.seed()), settings, func(folder string) error {
 		return run.WriteJSON(filepath.Join(folder, accuracyFile), classifier.Accuracy(tokenised(tested, mostScoredRows)))
 	})
 }

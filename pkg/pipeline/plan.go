@@ -2,6 +2,8 @@
 //
 //	corpus -> base -> an agent for each task -> its neighbours -> its controller -> its selection
 //
+// Two styles with no pairs get drafts before the base, and one agent for both directions, trained in rounds.
+//
 // A paper's system is a choice of these stages and of their settings, not a code path of its own.
 package pipeline
 
@@ -17,7 +19,13 @@ import (
 // The kinds of stage.
 const (
 	corpusKind        = "corpus"
+	draftKind         = "draft"
+	pretrainKind      = "pretrain"
 	baseKind          = "base"
+	metaKind          = "meta"
+	roundKind         = "round"
+	redraftKind       = "redraft"
+	dualKind          = "dual"
 	reverseKind       = "reverse"
 	backTranslateKind = "back-translate"
 	agentKind         = "agent"
@@ -26,6 +34,9 @@ const (
 	neighboursKind    = "neighbours"
 	controllerKind    = "controller"
 	selectKind        = "select"
+	judgeKind         = "judge"
+	verdictKind       = "verdict"
+	spacesKind        = "spaces"
 )
 
 // The roles of inputs from other stages. The parts of a corpus have their split as their role.
@@ -37,12 +48,15 @@ const (
 	scoreRole          = "score"
 	classifierRole     = "classifier"
 	memberRole         = "member"
+	draftsRole         = "drafts"
+	sentencesRole      = "sentences"
+	judgeRole          = "judge"
 )
 
 // The names of the systems that a task may have, in the order in which they are made.
 const (
 	BaseSystem  = "base"
-	AgentSystem = "agent" // trained on pairs alone
+	AgentSystem = "agent" // trained on pairs alone, or on none
 	SemiSystem  = "semi"
 	MATSystem   = "mat"
 	// EarlierSystem is a mixture from before an add changed the task's neighbours. It is listed only while it is final.
@@ -65,8 +79,10 @@ type task struct {
 	corpus.Direction
 	*cohort
 	place
-	systems []system // in the order of SystemNames
-	agent   system   // the one of them that speaks for the task in mixtures
+	unpaired   bool
+	earlierDev map[string][]run.Input // for each of its styles, the dev sets so far that have pairs with it
+	systems    []system               // in the order of SystemNames
+	agent      system                 // the one of them that speaks for the task in mixtures
 }
 
 // system is a trained stage as a way to do a task, and the stage that scores it on dev.
@@ -126,6 +142,14 @@ type planner struct {
 // covers its members, so that it is trained again only if they change. It therefore joins the plan, with its
 // task's selection, only when the stage that chooses them has finished: plan again until nothing is new.
 func Plan(r *run.Run) ([]Step, error) {
+	p, err := plan(r)
+	if err != nil {
+		return nil, err
+	}
+	return p.steps, nil
+}
+
+func plan(r *run.Run) (*planner, error) {
 	p := &planner{Run: r, first: &cohort{r.Cohort, r.Settings}}
 	for i, recorded := range r.Cohorts() {
 		settings, err := r.Settings.With("manifest.json", recorded.Settings)
@@ -137,7 +161,7 @@ func Plan(r *run.Run) ([]Step, error) {
 	choices := p.planNeighbours()
 	for i, t := range p.tasks {
 		t.place = place{i, len(p.tasks)}
-		if choice := choices[t.From]; choice == "" {
+		if choice := choices[t.From]; choice == "" || t.unpaired {
 			p.planSelection(t)
 		} else if r.Store().Has(choice) {
 			if err := p.planController(t, choice); err != nil {
@@ -146,7 +170,7 @@ func Plan(r *run.Run) ([]Step, error) {
 			p.planSelection(t)
 		}
 	}
-	return p.steps, nil
+	return p, nil
 }
 
 func (p *planner) add(stage run.Stage, at place) (id string) {
@@ -187,5 +211,9 @@ func (p *planner) planSelection(t *task) {
 			}
 		}
 	}
+	if t.unpaired {
+		selection.Labels[unpairedRole] = "true"
+	}
 	p.add(selection, t.place)
+	p.planVerdict(t, selection)
 }

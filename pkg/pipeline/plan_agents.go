@@ -2,6 +2,7 @@ package pipeline
 
 import (
 	"maps"
+	"slices"
 
 	"restyle/pkg/config"
 	"restyle/pkg/corpus"
@@ -10,40 +11,54 @@ import (
 
 // planAgents plans a cohort's models. Only the first cohort trains a base; later ones start from it.
 func (p *planner) planAgents(c *cohort, first bool) {
-	s, joint := c.settings, c.settings.Base.Method == "joint"
-	var tasks []*task
-	var reversed []corpus.Direction
-	for i, direction := range c.Tasks {
-		tasks = append(tasks, &task{Direction: direction, cohort: c, place: place{i, len(c.Tasks)}})
-		if tasks[i].backTranslates() {
+	var paired []*task
+	var directions, reversed []corpus.Direction
+	before := len(p.tasks)
+	for i, direction := range slices.Concat(c.Tasks, c.BaseTasks) {
+		t := &task{Direction: direction, cohort: c}
+		if p.tasks = append(p.tasks, t); !c.settings.Model.LearnsPairs() || t.own(corpus.Train) == nil {
+			t.unpaired = true
+			continue
+		}
+		if directions = append(directions, direction); i >= len(c.Tasks) {
+			continue
+		}
+		if paired = append(paired, t); t.backTranslates() {
 			reversed = append(reversed, direction)
 		}
 	}
-	p.tasks = append(p.tasks, tasks...)
-
+	for _, t := range p.tasks[before:] {
+		t.earlierDev = map[string][]run.Input{t.From: p.partsWith(corpus.Dev, t.From), t.To: p.partsWith(corpus.Dev, t.To)}
+	}
+	couples := p.planDrafts(c, p.tasks[before:])
+	shared := c.settings.Base.Method != "none"
 	var base, reverse string
 	jointStages := 1 + min(1, len(reversed))
-	if joint && first {
-		p.base = p.add(p.training(c, baseKind, c.Tasks, ""), place{0, jointStages})
+	if first {
+		p.base = p.planBase(c, directions, couples, place{0, jointStages})
 	}
-	if joint && sameLayers(s.Model, p.Settings.Model) {
+	p.tasks = p.tasks[:before+len(c.Tasks)]
+	couples = slices.DeleteFunc(couples, func(both *couple) bool { return slices.Contains(c.BaseTasks, both.tasks[0].Direction) })
+	if sameLayers(c.settings.Model, p.Settings.Model) {
 		base, reverse = p.base, p.reverse
 	}
-	if joint && len(reversed) > 0 && first {
+	if shared && len(reversed) > 0 && first {
 		p.reverse = p.add(p.training(c, reverseKind, reversed, ""), place{1, jointStages})
 		reverse = p.reverse
-	} else if joint && len(reversed) > 0 {
+	} else if shared && len(reversed) > 0 {
 		reverse = p.add(p.training(c, reverseKind, reversed, reverse), place{0, 1})
 	}
-
-	agents := make([]string, len(tasks))
-	for i, t := range tasks {
-		if t.hasAgent() || !first {
+	agents := make([]string, len(paired))
+	for i, t := range paired {
+		if t.place = (place{i, len(paired) + len(couples)}); t.hasAgent() || !first {
 			agents[i] = p.planAgent(t, base, reverse)
 		}
 	}
-	for i, t := range tasks { // after the agents, which take longest, so that these fill the gaps
-		if joint && first {
+	for i, both := range couples {
+		p.planRounds(both, base, place{len(paired) + i, len(paired) + len(couples)})
+	}
+	for i, t := range paired { // after the agents, which take longest, so that these fill the gaps
+		if c.settings.Base.Method == "joint" && first {
 			p.addSystem(t, BaseSystem, base)
 		}
 		if agents[i] != "" && t.usesUnpaired() {
@@ -55,8 +70,38 @@ func (p *planner) planAgents(c *cohort, first bool) {
 	}
 }
 
+// planBase chains the stages that learn from all the tasks at once, and returns the last.
+func (p *planner) planBase(c *cohort, paired []corpus.Direction, couples []*couple, at place) (base string) {
+	s := c.settings
+	var kinds []string
+	if s.Base.Pretrain == "reconstruction" {
+		kinds = append(kinds, pretrainKind)
+	}
+	// A lone couple's joint base would be its own first round.
+	if (s.Base.Method == "joint" || s.Base.Pretrain == "joint") && (len(paired) > 0 || len(couples) > 1) {
+		kinds = append(kinds, baseKind)
+	}
+	if s.Base.Method == "maml" {
+		kinds = append(kinds, metaKind)
+	}
+	if s.Model.Kind == "template" { // which has no weights
+		return ""
+	}
+	for _, kind := range kinds {
+		stage := p.training(c, kind, paired, base)
+		if stage.Name = kind; kind == metaKind {
+			maps.Copy(stage.Settings, c.shaping("meta"))
+		}
+		for _, both := range couples {
+			stage.Inputs = append(stage.Inputs, both.file(draftsRole, both.draft, draftsFile))
+		}
+		base = p.add(stage, at)
+	}
+	return base
+}
+
 func sameLayers(a, b config.Model) bool {
-	return a.Kind == b.Kind && a.Width == b.Width && a.Layers == b.Layers && a.Outputs == b.Outputs
+	return a.Kind == b.Kind && a.Width == b.Width && a.Layers == b.Layers && a.Outputs == b.Outputs && a.VAE.StyleWidth == b.VAE.StyleWidth
 }
 
 // training starts a stage that trains a model on the tasks' pairs.
@@ -115,5 +160,5 @@ func (t *task) hasAgent() bool {
 	if s := t.settings; s.Agents.Enabled != "auto" {
 		return s.Agents.Enabled == "true"
 	}
-	return t.settings.Base.Method == "none" || len(t.Tasks) > 1 || t.usesUnpaired()
+	return t.settings.Base.Method != "joint" || len(t.Tasks)+len(t.BaseTasks) > 1 || t.usesUnpaired()
 }

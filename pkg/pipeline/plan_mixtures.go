@@ -17,7 +17,9 @@ func (p *planner) planNeighbours() map[string]string {
 		return nil
 	}
 	for _, t := range p.tasks {
-		groups[t.From] = append(groups[t.From], t)
+		if !t.unpaired { // a controller needs pairs
+			groups[t.From] = append(groups[t.From], t)
+		}
 	}
 	for _, from := range slices.Sorted(maps.Keys(groups)) {
 		group := slices.SortedFunc(slices.Values(groups[from]), func(a, b *task) int { return strings.Compare(a.To, b.To) })
@@ -52,7 +54,7 @@ var sideBySide = place{0, 1 << 20}
 
 func (p *planner) planClassifier(a, b *task) run.Input {
 	stage := run.Stage{
-		Kind: classifierKind, Name: classifierKind + " " + a.To + " " + b.To, Labels: map[string]string{"a": a.To, "b": b.To},
+		Kind: classifierKind, Name: classifierKind + " " + a.To + " " + b.To, Labels: coupleLabels([2]string{a.To, b.To}),
 		Settings: inFloat32(p.first.shaping("seed", "sos.classifier")),
 		Inputs:   append(a.own(corpus.Train, corpus.Dev), b.own(corpus.Train, corpus.Dev)...),
 	}
@@ -86,5 +88,5 @@ func Reserves(s config.Settings, tasks []corpus.Direction) bool {
 	for _, t := range tasks {
 		sources[t.From] = true
 	}
-	return s.MAT.Enabled && s.MAT.Method == "reserved" && len(sources) < len(tasks)
+	return s.MAT.Enabled && s.Model.LearnsPairs() && s.MAT.Method == "reserved" && len(sources) < len(tasks)
 }

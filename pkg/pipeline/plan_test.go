@@ -16,6 +16,7 @@ import (
 type recipe struct {
 	runID, testText, preset string
 	styles, unpaired, set   []string
+	pairless                []string
 	chosen                  [][]int // each style's neighbours, once that stage has finished
 }
 
@@ -29,6 +30,9 @@ func (r recipe) plan(t *testing.T) []pipeline.Step {
 		rows := map[corpus.Split][]corpus.Row{corpus.Train: {{Source: "x", References: []string{style}}}, corpus.Test: {{Source: r.testText}}}
 		task := &corpus.Task{Direction: corpus.Direction{From: "a", To: style}, Rows: rows}
 		c.Tasks, planned.Tasks = append(c.Tasks, task), append(planned.Tasks, task.Direction)
+	}
+	for _, style := range r.pairless {
+		planned.Tasks = append(planned.Tasks, corpus.Direction{From: "a", To: style})
 	}
 	c.Unpaired = map[string][]string{}
 	for _, style := range r.unpaired {
@@ -48,6 +52,22 @@ func (r recipe) plan(t *testing.T) []pipeline.Step {
 		t.Fatal(err)
 	}
 	return steps
+}
+
+func isJudging(step pipeline.Step) bool { return step.Kind == "judge" || step.Kind == "verdict" }
+
+func TestNothingDependsOnAJudge(t *testing.T) {
+	r := recipe{preset: "default", unpaired: []string{"a", "b", "c"}, pairless: []string{"c"}}
+	before, kinds := r.plan(t), map[string]bool{}
+	r.set = []string{"judge.width=9", "judge.order=3"}
+	for i, step := range r.plan(t) {
+		if kinds[step.Kind] = true; isJudging(step) == (step.ID == before[i].ID) {
+			t.Errorf("%s became %s", before[i].ID, step.ID)
+		}
+	}
+	if !kinds["judge"] || !kinds["redraft"] {
+		t.Errorf("the plan has only %v", kinds)
+	}
 }
 
 func TestWhichStagesAChangeMakesNew(t *testing.T) {
@@ -74,7 +94,7 @@ func TestWhichStagesAChangeMakesNew(t *testing.T) {
 		var fresh []string
 		before := c.before.plan(t)
 		for _, stage := range c.after.plan(t) {
-			if !slices.ContainsFunc(before, func(old pipeline.Step) bool { return old.ID == stage.ID }) {
+			if !slices.ContainsFunc(before, func(old pipeline.Step) bool { return old.ID == stage.ID }) && !isJudging(stage) {
 				fresh = append(fresh, stage.Name)
 			}
 		}
@@ -93,7 +113,7 @@ func TestTheDefaultDoesWhatTheDataAllows(t *testing.T) {
 		var kinds []string
 		r.preset = "default"
 		for _, step := range r.plan(t) {
-			if step.Kind != "score" {
+			if step.Kind != "score" && !isJudging(step) {
 				kinds = append(kinds, step.Kind)
 			}
 		}

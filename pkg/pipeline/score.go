@@ -23,6 +23,7 @@ type DevScore struct {
 	Scores  metric.Scores `json:"scores"`
 	Copy    metric.Scores `json:"copy"`
 	Samples []Sample      `json:"samples"`
+	Outputs []string      `json:"outputs,omitempty"` // for every scored row
 }
 
 // Sample is a dev row and its rewrite.
@@ -65,7 +66,8 @@ func (e *execution) score(ctx context.Context, dev []corpus.Row) (score DevScore
 	if err != nil {
 		return score, err
 	}
-	score.Scores = metric.Score(agent.Best(rewrites), sources, references, metric.Options{Tokenizer: metric.Auto})
+	score.Outputs = agent.Best(rewrites)
+	score.Scores = metric.Score(score.Outputs, sources, references, metric.Options{Tokenizer: metric.Auto})
 	score.Copy = metric.Score(sources, sources, references, metric.Options{Tokenizer: metric.Auto})
 
 	shown := corpus.Sample(dev, shownRows)

@@ -8,6 +8,7 @@ import (
 
 	"restyle/pkg/corpus"
 	"restyle/pkg/fault"
+	"restyle/pkg/metric"
 	"restyle/pkg/run"
 )
 
@@ -28,6 +29,8 @@ type Selection struct {
 	CopyBLEU *float64 `json:"copy_dev_bleu"`
 	Systems  []System `json:"systems"`
 	Final    System   `json:"final"`
+	Unpaired bool     `json:"unpaired,omitempty"` // it was learnt without pairs
+	Verdict  Verdict  `json:"-"`                  // which plays no part in the choice
 }
 
 // FinalSystem names whichever system was selected.
@@ -57,15 +60,19 @@ func SystemsOf(selections []Selection) []string {
 	})
 }
 
-// NoBetterThanCopying reports whether dev shows that the input is as good as the rewrite.
+// Judged is the final system's scores on dev.
+func (s Selection) Judged() metric.Scores { return s.Verdict.Systems[s.Final.Stage] }
+
+// NoBetterThanCopying reports whether dev shows that the input is as good as the rewrite. Without pairs BLEU
+// cannot show that: an input shares most of its words with any reference.
 func (s Selection) NoBetterThanCopying() bool {
-	return s.CopyBLEU != nil && *s.Final.BLEU <= *s.CopyBLEU
+	return !s.Unpaired && s.CopyBLEU != nil && *s.Final.BLEU <= *s.CopyBLEU
 }
 
 // selectSystem makes final the system that is best on dev. With no references it is the last but for a mixture,
 // which is slower and has shown no gain.
 func (e *execution) selectSystem(context.Context) error {
-	s := Selection{Direction: directionOf(e.Labels)}
+	s := Selection{Direction: directionOf(e.Labels), Unpaired: e.Labels[unpairedRole] != ""}
 	for _, input := range e.Reads(scoreRole) {
 		score, err := ReadScore(e.store, input.Stage)
 		if err != nil {
@@ -85,12 +92,7 @@ func (e *execution) selectSystem(context.Context) error {
 // Selections reads each task's latest finished selection. The tasks of an unfinished add are left out, so that
 // the run stays usable meanwhile.
 func Selections(r *run.Run) (selections []Selection, err error) {
-	latest := map[corpus.Direction]string{}
-	for _, stage := range r.Stages {
-		if stage.Kind == selectKind && r.Store().Has(stage.ID) {
-			latest[directionOf(stage.Labels)] = stage.ID
-		}
-	}
+	latest, verdicts := latestOf(r, selectKind), latestOf(r, verdictKind)
 	for i, task := range r.AllTasks() {
 		var s Selection
 		if latest[task] == "" && i < len(r.Tasks) {
@@ -101,7 +103,23 @@ func Selections(r *run.Run) (selections []Selection, err error) {
 		if err := run.ReadJSON(r.Store().Path(latest[task], selectionFile), &s); err != nil {
 			return nil, err
 		}
+		if verdicts[task] != "" {
+			if err := run.ReadJSON(r.Store().Path(verdicts[task], verdictFile), &s.Verdict); err != nil {
+				return nil, err
+			}
+		}
 		selections = append(selections, s)
 	}
 	return selections, nil
+}
+
+// latestOf finds each task's latest finished stage of a kind.
+func latestOf(r *run.Run, kind string) map[corpus.Direction]string {
+	latest := map[corpus.Direction]string{}
+	for _, stage := range r.Stages {
+		if stage.Kind == kind && r.Store().Has(stage.ID) {
+			latest[directionOf(stage.Labels)] = stage.ID
+		}
+	}
+	return latest
 }

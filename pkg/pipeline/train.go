@@ -19,8 +19,13 @@ import (
 
 const resultFile = "result.json"
 
-// Validations names what the kinds of stage that validate measure on dev.
-var Validations = map[string]string{baseKind: "BLEU", reverseKind: "BLEU", agentKind: "BLEU", controllerKind: "log-likelihood"}
+// Validations lists the kinds of stage that have a learning curve, and what those that validate measure on dev.
+var Validations = map[string]string{
+	baseKind: "BLEU", reverseKind: "BLEU", agentKind: "BLEU", controllerKind: "log-likelihood",
+	roundKind: criticScore, dualKind: criticScore, pretrainKind: "", metaKind: "",
+}
+
+const criticScore = "critic's joint score"
 
 // trainingResult is the record of a stage that trained.
 type trainingResult struct {
@@ -79,10 +84,12 @@ func (e *execution) observe(event train.Event) {
 		log.Debug("progress", step, zap.Any("loss", event.Loss), zap.Int("tokens_per_second", int(event.Speed)))
 	case event.Kind == train.Validated && e.Kind == controllerKind:
 		log.Debug("validated", step, zap.Int("of", event.Steps), zap.Float64("dev_log_likelihood", *event.Score))
+	case event.Kind == train.Validated && Validations[e.Kind] == criticScore:
+		log.Info("validated", step, zap.Int("of", event.Steps), zap.Float64("dev_critic", rounded(*event.Score)))
 	case event.Kind == train.Validated:
 		log.Info("validated", step, zap.Int("of", event.Steps), zap.Float64("dev_bleu", rounded(*event.Score)))
 	case event.Stop == train.NoGain:
-		log.Info("stopped early: dev BLEU has stopped rising", step)
+		log.Info("stopped early: the score on dev has stopped rising", step)
 	case event.Stop == train.OutOfTime:
 		log.Warn("stopped by train.max_time before the schedule's end", step, zap.Int("of", event.Steps))
 	}

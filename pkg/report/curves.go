@@ -1,7 +1,9 @@
 package report
 
 import (
+	"errors"
 	"fmt"
+	"io/fs"
 	"slices"
 	"strings"
 
@@ -37,7 +39,9 @@ func curves(r *run.Run) (all []curve, err error) {
 			continue
 		}
 		events, err := train.ReadEvents(r.Store().Path(step.ID))
-		if err != nil {
+		if errors.Is(err, fs.ErrNotExist) { // a model with no weights
+			continue
+		} else if err != nil {
 			return nil, err
 		}
 		c := curve{Stage: step.Name, DevName: measure}

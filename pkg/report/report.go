@@ -29,6 +29,8 @@ type page struct {
 	Program        string
 	Systems        []string
 	Scores         []scoreRow
+	Verdicts       []*verdict
+	Spaces         []spaces
 	Curves         []curve
 	Neighbourhoods []neighbourhood
 	Samples        []samples
@@ -65,8 +67,15 @@ func Write(r *run.Run) error {
 			return err
 		}
 	}
-	if len(selections) > 1 {
+	if len(p.Scores) > 1 {
 		p.addMeans()
+	}
+	mapped, err := pipeline.AllSpaces(r)
+	if err != nil {
+		return err
+	}
+	for _, s := range mapped {
+		p.Spaces = append(p.Spaces, drawSpaces(s))
 	}
 	if p.Curves, err = curves(r); err != nil {
 		return err
@@ -101,7 +110,12 @@ func (p *page) addTask(store run.Store, s pipeline.Selection) error {
 			p.Samples = append(p.Samples, samples{s.String(), system.Name, final, colours(s.String(), score.Samples), score.Samples})
 		}
 	}
-	p.Scores = append(p.Scores, row)
+	if !s.Unpaired || s.CopyBLEU != nil {
+		p.Scores = append(p.Scores, row)
+	}
+	if v := drawVerdict(s); v != nil {
+		p.Verdicts = append(p.Verdicts, v)
+	}
 	return nil
 }
 

@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"maps"
 	"slices"
+	"strings"
 
 	"restyle/pkg/config"
 	"restyle/pkg/corpus"
@@ -14,7 +16,7 @@ import (
 )
 
 // addable is the settings in which added tasks may differ from their run. The rest holds for all tasks together.
-var addable = []string{"seed", "precision", "data", "model", "agents.fine_tune", "semi", "train"}
+var addable = []string{"seed", "precision", "data", "model", "agents.fine_tune", "semi", "unpaired", "judge", "train"}
 
 // AddSettings gives the settings for adding to a run: its own, then RESTYLE_* variables, then each KEY=VALUE.
 func AddSettings(folder string, assignments ...string) (config.Settings, error) {
@@ -82,15 +84,18 @@ func (t Training) readAddition(r *run.Run) (a addition, err error) {
 	if err != nil {
 		return a, err
 	}
-	request := run.Digest([]any{pipeline.NewData(c).Stage.ID, t.Settings.Shaping()})
-	if slices.ContainsFunc(r.Additions, func(earlier run.Cohort) bool { return earlier.Request == request }) {
+	read := pipeline.NewData(c).Stage.ID + strings.Join(t.With, "\n")
+	request := func(keys map[string]any) string { // an earlier release recorded fewer
+		return run.Digest([]any{read, t.Settings.Shaping(slices.Collect(maps.Keys(keys))...)})
+	}
+	if slices.ContainsFunc(r.Additions, func(earlier run.Cohort) bool { return earlier.Request == request(earlier.Settings) }) {
 		return a, nil
 	}
 	earlier, err := heldOut(r)
 	if err != nil {
 		return a, err
 	}
-	if err := c.Join(corpus.Directions(earlier)); err != nil {
+	if err := c.Join(corpus.Directions(earlier), t.With); err != nil {
 		return a, err
 	}
 	for _, style := range c.Styles() {
@@ -99,13 +104,22 @@ func (t Training) readAddition(r *run.Run) (a addition, err error) {
 				return a, err
 			}
 		}
+		if len(c.Judge[style]) == 0 {
+			if c.Judge[style], err = pipeline.JudgeLines(r, style); err != nil {
+				return a, err
+			}
+		}
 	}
-	tasks, err := prepare(c, t.Settings, earlier)
+	settings := t.Settings
+	if corpus.Paired(c.Tasks) == nil && settings.Unpaired.Method == "none" { // or there would be nothing to add
+		settings.Unpaired.Method = config.Default().Unpaired.Method
+	}
+	tasks, err := prepare(c, settings, earlier, pipeline.Paired(r))
 	if err != nil {
 		return a, err
 	}
 	data := pipeline.NewData(c)
-	return addition{c, data, run.Cohort{Settings: t.Settings.Shaping(), Tasks: tasks, Data: data.Parts, Request: request}}, nil
+	return addition{c, data, run.Cohort{Settings: settings.Shaping(), Tasks: tasks, Data: data.Parts, Request: request(nil)}}, nil
 }
 
 // heldOut is a run's tasks, with the rows that no agent may learn from.

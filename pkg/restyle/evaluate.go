@@ -2,11 +2,13 @@ package restyle
 
 import (
 	"context"
+	"errors"
 	"slices"
 
 	"restyle/pkg/agent"
 	"restyle/pkg/corpus"
 	"restyle/pkg/fault"
+	"restyle/pkg/judge"
 	"restyle/pkg/metric"
 	"restyle/pkg/pipeline"
 )
@@ -41,9 +43,6 @@ type Result struct {
 
 // Evaluate scores every system of each run, and copying, on the same rows.
 func Evaluate(ctx context.Context, runs []*Run, e Evaluation) (results []Result, err error) {
-	if e.Split != corpus.Dev && e.Split != corpus.Test {
-		return nil, fault.Inputf("unknown split %q: use dev or test", e.Split)
-	}
 	if err := e.Metric.Check(); err != nil {
 		return nil, err
 	}
@@ -52,22 +51,24 @@ func Evaluate(ctx context.Context, runs []*Run, e Evaluation) (results []Result,
 			return nil, fault.Inputf("unknown system %q: did you mean %s?", name, fault.Nearest(name, names))
 		}
 	}
-	findSets := e.ownSets
-	if len(e.Data) > 0 {
-		findSets = e.otherSets
-	}
-	sets, err := findSets(runs)
+	sets, err := e.sets(runs)
 	if err != nil {
 		return nil, err
 	}
+	var assess []assessor
+	for _, set := range sets {
+		a, err := e.judge(ctx, runs, set)
+		if assess = append(assess, a); err != nil {
+			return nil, err
+		}
+	}
 	for order, r := range runs {
 		before := len(results)
-		for _, set := range sets {
-			task, err := corpus.Resolve(r.Tasks(), set.From, set.To)
-			if err != nil || len(e.Data) == 0 && task != set.Direction {
-				continue // another run's task
+		for i, set := range sets {
+			if !e.covers(r, set) {
+				continue
 			}
-			scored, err := r.evaluate(ctx, task, set, e)
+			scored, err := r.evaluate(ctx, set, assess[i], e)
 			if err != nil {
 				return nil, err
 			}
@@ -83,13 +84,43 @@ func Evaluate(ctx context.Context, runs []*Run, e Evaluation) (results []Result,
 	return results, nil
 }
 
-func (r *Run) evaluate(ctx context.Context, task corpus.Direction, set testSet, e Evaluation) ([]Result, error) {
+// assessor adds a judge's scores for the outputs of one set.
+type assessor func(scores *metric.Scores, outputs []string) error
+
+// judge finds the one judge of a set: from the data's judge text, or else that of the first run with the task.
+func (e Evaluation) judge(ctx context.Context, runs []*Run, set testSet) (assessor, error) {
+	first := slices.IndexFunc(runs, func(r *Run) bool { return e.covers(r, set) })
+	if first < 0 {
+		return nil, nil
+	}
+	var j *judge.Judge
+	r, task := runs[first], set.Direction
+	err := r.worker.Do(func() (err error) {
+		if set.judge.Enough() {
+			j, err = pipeline.TrainJudge(ctx, r.worker, r.settings.Judge, set.judge)
+		} else {
+			task = r.taskFor(set)
+			j, err = pipeline.OpenJudge(ctx, r.worker, r.run, task, r.settings.Judge)
+		}
+		return err
+	})
+	return func(scores *metric.Scores, outputs []string) error {
+		return r.worker.Do(func() error {
+			j.Assess(scores, task.To, outputs, set.rows)
+			return nil
+		})
+	}, err
+}
+
+func (r *Run) evaluate(ctx context.Context, set testSet, assess assessor, e Evaluation) (results []Result, err error) {
+	task := r.taskFor(set)
 	sources, references, selection := corpus.Sources(set.rows), corpus.References(set.rows), r.selection(task)
 	score := func(system string, outputs []string) Result {
 		scores := metric.Score(outputs, sources, references, e.Metric)
+		err = errors.Join(err, assess(&scores, outputs))
 		return Result{Run: r.run.Folder, Direction: task, System: system, Scores: scores, LeftOut: set.leftOut, set: set.Direction}
 	}
-	results := []Result{score(Copy, sources)}
+	results = []Result{score(Copy, sources)}
 	var final Result
 	for _, system := range selection.Systems {
 		isFinal, wanted := system.Stage == selection.Final.Stage, len(e.Systems) == 0 || slices.Contains(e.Systems, system.Name)
@@ -113,7 +144,7 @@ func (r *Run) evaluate(ctx context.Context, task corpus.Direction, set testSet, 
 		}
 	}
 	final.System = Final
-	return append(results, final), nil
+	return append(results, final), err
 }
 
 // Means averages each system of each run over its tasks. A score that one task lacks is nil, and a system that

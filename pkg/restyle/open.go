@@ -26,8 +26,8 @@ type Run struct {
 	loader     *pipeline.Loader // touched only on the worker
 }
 
-// Open opens a run. RESTYLE_* variables, then each KEY=VALUE, may choose the device, the threads and the
-// default way to decode. Models load when they are first used.
+// Open opens a run. RESTYLE_* variables, then each KEY=VALUE, may choose the device, the threads, the
+// default way to decode, and the judge. Models load when they are first used.
 func Open(folder string, assignments ...string) (*Run, error) {
 	opened, err := run.Open(folder)
 	if err != nil {
@@ -37,7 +37,7 @@ func Open(folder string, assignments ...string) (*Run, error) {
 	if r.settings, err = opened.Settings.Override(assignments); err != nil {
 		return nil, err
 	}
-	if key := r.settings.FirstShaping(assignments, "seed", "decode"); key != "" {
+	if key := r.settings.FirstShaping(assignments, "seed", "decode", "judge.order", "judge.width", "judge.passes"); key != "" {
 		return nil, fault.Inputf("%s applies to training only", key)
 	}
 	if r.selections, err = pipeline.Selections(opened); err != nil {
@@ -105,7 +105,20 @@ func (r *Run) Rewrite(ctx context.Context, from, to string, texts []string, opti
 	if err != nil {
 		return nil, err
 	}
+	if options.Strength != 0 && options.Strength != r.run.Settings.Decode.Strength {
+		if err := r.worker.Do(func() error { return r.checkGuided(system, task) }); err != nil {
+			return nil, err
+		}
+	}
 	return r.rewriteWith(ctx, system, task, texts, options)
+}
+
+func (r *Run) checkGuided(system pipeline.System, task corpus.Direction) error {
+	rewriter, err := r.loader.Load(system.Stage)
+	if err == nil && !rewriter.Guided() {
+		return fault.Inputf("strength has no effect on %s: only tasks that the default recipe learnt without pairs have it", task)
+	}
+	return err
 }
 
 func (r *Run) selection(task corpus.Direction) pipeline.Selection {

@@ -5,6 +5,7 @@ import (
 
 	"restyle/pkg/corpus"
 	"restyle/pkg/fault"
+	"restyle/pkg/judge"
 	"restyle/pkg/pipeline"
 )
 
@@ -13,6 +14,27 @@ type testSet struct {
 	corpus.Direction
 	rows    []corpus.Row
 	leftOut int
+	judge   judge.Text // of other data
+}
+
+func (e Evaluation) sets(runs []*Run) ([]testSet, error) {
+	if e.Split != corpus.Dev && e.Split != corpus.Test {
+		return nil, fault.Inputf("unknown split %q: use dev or test", e.Split)
+	} else if len(e.Data) > 0 {
+		return e.otherSets(runs)
+	}
+	return e.ownSets(runs)
+}
+
+// covers reports whether a run has a set's task. Other data may name its styles by their short names.
+func (e Evaluation) covers(r *Run, set testSet) bool {
+	task := r.taskFor(set)
+	return task == set.Direction || len(e.Data) > 0 && task != corpus.Direction{}
+}
+
+func (r *Run) taskFor(set testSet) corpus.Direction {
+	task, _ := corpus.Resolve(r.Tasks(), set.From, set.To) // which is empty if it has none
+	return task
 }
 
 // ownSets reads the runs' own sets, which must be the same wherever runs share a task.
@@ -40,7 +62,7 @@ func sameRow(a, b corpus.Row) bool {
 	return a.Source == b.Source && slices.Equal(a.References, b.References)
 }
 
-// otherSets reads the split from other data or, where that has only pairs, as a table does, all of them.
+// otherSets reads the split from other data or, where that has only pairs or only unpaired text, all of that.
 func (e Evaluation) otherSets(runs []*Run) (sets []testSet, err error) {
 	c, err := corpus.Read(e.Data, runs[0].settings.Data)
 	if err != nil {
@@ -55,9 +77,12 @@ func (e Evaluation) otherSets(runs []*Run) (sets []testSet, err error) {
 		if len(all) == 0 {
 			all = task.Rows[corpus.Train]
 		}
+		if len(task.Rows) == 0 {
+			all = corpus.WithoutReferences(c.Unpaired[task.From])
+		}
 		rows := slices.DeleteFunc(all, trained)
 		if len(rows) > 0 {
-			sets = append(sets, testSet{task.Direction, rows, len(all) - len(rows)})
+			sets = append(sets, testSet{task.Direction, rows, len(all) - len(rows), judge.FromLines(task.Styles(), c.Judge)})
 		} else if len(all) > 0 {
 			return nil, fault.Inputf("every row of %s was trained on, so none is left to score", task)
 		}

@@ -6,6 +6,7 @@ package restyle
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 
 	"go.uber.org/zap"
@@ -14,7 +15,6 @@ import (
 	"restyle/pkg/compute"
 	"restyle/pkg/config"
 	"restyle/pkg/corpus"
-	"restyle/pkg/fault"
 	"restyle/pkg/pipeline"
 	"restyle/pkg/report"
 	"restyle/pkg/run"
@@ -22,13 +22,15 @@ import (
 )
 
 // Version is the program's.
-const Version = "0.2.0"
+const Version = "0.3.0"
 
 // Training is a request to train.
 type Training struct {
 	Data     []string // corpus folders and tables
+	BaseData []string // for Train: more of them, whose tasks only the base learns
 	Folder   string   // the run; an unfinished one goes on where it stopped
 	Settings config.Settings
+	With     []string // for Add: the run's styles to which new unpaired styles get tasks; all if empty
 
 	// These may be nil.
 	Log     *zap.Logger
@@ -41,16 +43,19 @@ func Train(ctx context.Context, t Training) (selections []pipeline.Selection, er
 	if err := t.check(); err != nil {
 		return nil, err
 	}
-	c, err := corpus.Read(t.Data, t.Settings.Data)
+	c, err := corpus.Read(slices.Concat(t.Data, t.BaseData), t.Settings.Data)
 	if err != nil {
 		return nil, err
 	}
-	tasks, err := prepare(c, t.Settings, nil)
+	tasks, err := prepare(c, t.Settings, nil, nil)
 	if err != nil {
 		return nil, err
 	}
 	data := pipeline.NewData(c)
-	wanted := run.Manifest{Program: Version, Libtorch: libtorch.Library().Version, Cohort: run.Cohort{Tasks: tasks, Data: data.Parts}}
+	wanted := run.Manifest{Program: Version, Libtorch: libtorch.Library().Version, Cohort: run.Cohort{Data: data.Parts}}
+	if wanted.Tasks, wanted.BaseTasks, err = t.divide(tasks); err != nil {
+		return nil, err
+	}
 	r, err := run.Acquire(t.Folder, t.Settings, wanted)
 	if err != nil {
 		return nil, err
@@ -77,17 +82,6 @@ func (t *Training) check() error {
 	return err
 }
 
-// prepare splits a corpus that is to join earlier tasks, and lists its tasks that can be trained.
-func prepare(c *corpus.Corpus, s config.Settings, earlier []*corpus.Task) ([]corpus.Direction, error) {
-	if s.Data.Reserve < 0 && !pipeline.Reserves(s, append(corpus.Paired(c.Tasks), corpus.Directions(earlier)...)) {
-		s.Data.Reserve = 0
-	}
-	if len(corpus.Paired(c.Tasks)) > 0 { // or its notes would hide why there are none
-		c.Prepare(s.Data, earlier)
-	}
-	return trainableTasks(c)
-}
-
 func (t Training) announce(c *corpus.Corpus) {
 	if t.Found != nil {
 		t.Found(c)
@@ -107,30 +101,33 @@ func (t Training) finish(ctx context.Context, r *run.Run) ([]pipeline.Selection,
 		return nil, err
 	}
 	for _, s := range selections {
-		if task := zap.Stringer("task", s.Direction); s.NoBetterThanCopying() {
-			t.Log.Warn("the model does not beat copying the input on dev: it needs more or cleaner pairs, or more steps", task)
-		} else if s.CopyBLEU == nil {
-			t.Log.Warn("dev has no references, so it is not known whether the model beats copying the input", task)
+		for _, warning := range warnings(s) {
+			t.Log.Warn(warning, zap.Stringer("task", s.Direction))
 		}
 	}
 	return selections, report.Write(r)
 }
 
-// trainableTasks lists the tasks that have pairs, and notes the others.
-func trainableTasks(c *corpus.Corpus) ([]corpus.Direction, error) {
-	tasks, dropped := corpus.Paired(c.Tasks), slices.Clone(c.Notes)
-	for _, task := range c.Tasks {
-		if len(task.Rows[corpus.Train]) == 0 {
-			c.Notes = append(c.Notes, task.String()+" is left out: it has no training pairs")
-		}
+// warnings says what dev shows to be wrong with a task's final system, or cannot show.
+func warnings(s pipeline.Selection) (all []string) {
+	const chance, leastGain = 60, 3 // percent
+	if s.NoBetterThanCopying() {
+		all = append(all, "the model does not beat copying the input on dev: it needs more or cleaner pairs, or more steps")
+	} else if s.CopyBLEU == nil && !s.Unpaired {
+		all = append(all, "dev has no references, so it is not known whether the model beats copying the input")
 	}
-	switch {
-	case len(tasks) > 0:
-		return tasks, nil
-	case len(dropped) > 0:
-		return nil, fault.Inputf("the data has no training pairs (%s)", dropped[0])
-	default:
-		return nil, fault.Inputf("the data has no training pairs, which restyle needs: give it a table with a column for each style, " +
-			"or a folder FROM-to-TO with train.FROM.txt and train.TO.txt")
+	final, copying := s.Judged(), s.Verdict.Copy
+	unjudged := final.Accuracy == nil || copying.Accuracy == nil
+	if unjudged && s.Unpaired {
+		all = append(all, "there is too little text for a judge, so it is not known how far the model moves the style")
+	} else if !unjudged && *final.JudgeAccuracy < chance {
+		all = append(all, fmt.Sprintf("the judge cannot tell the styles apart (it gets %.0f%% of real text right), so accuracy means little: "+
+			"give it more text in judge/, or check that the styles differ", *final.JudgeAccuracy))
 	}
+	if !unjudged && *final.Accuracy < *copying.Accuracy+leastGain {
+		all = append(all, fmt.Sprintf("the model moves the style no more than copying does (accuracy %.0f%% against %.0f%%): it needs more text", *final.Accuracy, *copying.Accuracy))
+	} else if unjudged && final.Unchanged != nil && *final.Unchanged > 100-leastGain {
+		all = append(all, "the model moves the style no more than copying does (it leaves dev unchanged): it needs more text")
+	}
+	return all
 }

@@ -105,7 +105,16 @@ func reopen(folder string, settings config.Settings, wanted Manifest) (*Run, err
 	if err != nil {
 		return nil, err
 	}
-	if changes := append(settings.Changes(r.Settings), dataChanges(r.Data, wanted.Data)...); len(changes) > 0 {
+	// Keys that are newer than the run shape none of its stages.
+	newer := slices.DeleteFunc(slices.Collect(maps.Keys(settings.Shaping())), func(key string) bool {
+		_, recorded := r.Cohort.Settings[key]
+		return recorded
+	})
+	changes := append(settings.Changes(r.Settings, newer...), dataChanges(r.Data, wanted.Data)...)
+	if !slices.Equal(r.BaseTasks, wanted.BaseTasks) {
+		changes = append(changes, "other corpora were for the base only")
+	}
+	if len(changes) > 0 {
 		const shown = 4
 		if len(changes) > shown {
 			changes = append(changes[:shown], fmt.Sprintf("and %d more", len(changes)-shown))

@@ -37,10 +37,11 @@ type Manifest struct {
 
 // Cohort is the tasks that joined a run together.
 type Cohort struct {
-	Settings map[string]any     `json:"settings"` // those that shape the result, the seed among them
-	Tasks    []corpus.Direction `json:"tasks"`
-	Data     map[string]Input   `json:"data"`              // by part, such as "legal-to-plain/train"
-	Request  string             `json:"request,omitempty"` // of an addition: the digest of its data as read
+	Settings  map[string]any     `json:"settings"` // those that shape the result, the seed among them
+	Tasks     []corpus.Direction `json:"tasks"`
+	BaseTasks []corpus.Direction `json:"base_tasks,omitempty"` // which only the base learns
+	Data      map[string]Input   `json:"data"`                 // by part, such as "legal-to-plain/train"
+	Request   string             `json:"request,omitempty"`    // of an addition: the digest of its data as read
 }
 
 // Cohorts lists the first cohort, then the additions.
@@ -64,6 +65,12 @@ type Run struct {
 
 // Store holds the run's stages.
 func (r *Run) Store() Store { return Store(filepath.Join(r.Folder, "stages")) }
+
+// Exists reports whether a folder has a manifest, as a run does.
+func Exists(folder string) bool {
+	_, err := os.Stat(filepath.Join(folder, manifestFile))
+	return err == nil
+}
 
 // Open reads a run. It takes no lock.
 func Open(folder string) (*Run, error) {

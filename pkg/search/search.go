@@ -22,6 +22,14 @@ type Request struct {
 	Seed  uint64 // of sampling
 	// Banned, if set, lists the tokens that may not follow a prefix.
 	Banned func(prefix []int) []int
+	// Bias is added to the log-probabilities of some tokens, each listed once, at every step.
+	Bias []Bias
+}
+
+// Bias favours a token, or with a negative value holds it back.
+type Bias struct {
+	Token int
+	Value float32
 }
 
 // Hypothesis is an output, without its End.
@@ -123,7 +131,8 @@ func step(state State, active []*sentence) Tensor {
 		}
 	}
 	logProbabilities := state.Step(last).Squeeze(1).Contiguous()
-	var banned []int
+	var banned, biased []int
+	var biases []float32
 	offset := 0
 	for _, s := range active {
 		for _, p := range s.live {
@@ -136,10 +145,16 @@ func step(state State, active []*sentence) Tensor {
 					banned = append(banned, offset+token)
 				}
 			}
+			for _, bias := range s.Bias {
+				biased, biases = append(biased, offset+bias.Token), append(biases, bias.Value)
+			}
 			offset += logProbabilities.Size(1)
 		}
 	}
-	logProbabilities.PutFlat(logProbabilities.Worker().Ints(banned), math.Inf(-1))
+	w := logProbabilities.Worker()
+	if logProbabilities.PutFlat(w.Ints(banned), math.Inf(-1)); biased != nil {
+		logProbabilities.Reshape(-1).AddAt(0, w.Ints(biased), w.Floats(biases))
+	}
 	return logProbabilities
 }
 

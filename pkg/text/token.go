@@ -52,6 +52,15 @@ func Spaced(left, right Token) bool { return left.Join&JoinRight == 0 && right.J
 // Key is what the token's spellings have in common: its text, composed and in lower case.
 func (t Token) Key() string { return strings.ToLower(norm.NFC.String(t.Text)) }
 
+// Folded is the tokens' keys, so that neither case nor spacing tells two sentences apart.
+func Folded(tokens []Token) []Token {
+	folded := make([]Token, len(tokens))
+	for i, token := range tokens {
+		folded[i].Text = token.Key()
+	}
+	return folded
+}
+
 // Case is a way to capitalise a word.
 type Case int
 

@@ -44,7 +44,7 @@ func (l *loop[B]) tensors() map[string]Tensor {
 
 // save writes one file, so that a kill leaves either the old checkpoint or the new.
 func (l *loop[B]) save() error {
-	if err := l.checkFinite(); err != nil {
+	if err := l.checkFinite(); err != nil || l.Folder == "" {
 		return err
 	}
 	l.state.EventBytes = l.events.size
@@ -57,6 +57,10 @@ func (l *loop[B]) save() error {
 
 // restore loads the checkpoint, if there is one, and opens the event log at the same moment.
 func (l *loop[B]) restore() error {
+	if l.Folder == "" {
+		l.events = &eventLog{}
+		return nil
+	}
 	path := filepath.Join(l.Folder, CheckpointFile)
 	checkpoint, err := nn.ReadSafetensors(path)
 	if err == nil {

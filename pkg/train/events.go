@@ -29,7 +29,7 @@ func openEventLog(path string, size int64) (*eventLog, error) {
 }
 
 func (e *eventLog) write(event Event) {
-	if e.err != nil {
+	if e.err != nil || e.file == nil {
 		return
 	}
 	var line []byte

@@ -52,7 +52,7 @@ type Job struct {
 	Settings config.Train // with Steps and ValidateEvery resolved: see Plan
 	Seed     uint64
 	Compute  libtorch.DType
-	Folder   string      // holds the checkpoint and the events
+	Folder   string      // holds the checkpoint and the events; a job with none keeps neither
 	Observe  func(Event) // may be nil
 }
 

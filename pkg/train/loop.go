@@ -75,7 +75,7 @@ func (l *loop[B]) run(ctx context.Context) error {
 	l.emit(Event{Kind: Began})
 	began, saved := time.Now().Add(-l.state.Elapsed), time.Now()
 	for l.state.Stop == "" {
-		if stopped := context.Cause(ctx); stopped != nil || time.Since(saved) > l.Settings.SaveEvery {
+		if stopped := context.Cause(ctx); stopped != nil || l.Folder != "" && time.Since(saved) > l.Settings.SaveEvery {
 			if err := l.save(); err != nil {
 				return err
 			} else if stopped != nil {

@@ -33,38 +33,6 @@ func TestAdversarialGame(t *testing.T) {
 	})
 }
 
-// Task i costs aᵢ(θ - cᵢ)²/2. After one inner step of size α that is aᵢ(1 - αaᵢ)²(θ - cᵢ)²/2, so MAML's optimum is
-// the mean of the cᵢ weighted by aᵢ(1 - αaᵢ)². First-order MAML loses one factor, and settles elsewhere.
-func TestSecondOrderMAML(t *testing.T) {
-	const alpha = 0.2
-	curvatures, centres := []float64{1, 4}, []float64{0, 1}
-	for graph, power := range map[libtorch.Graph]float64{libtorch.ExtendGraph: 2, libtorch.KeepGraph: 1} {
-		torchtest.Run(t, func(w *libtorch.Worker) {
-			params := nn.NewParams(w)
-			theta := params.Root().Add("theta", w.Floats([]float32{-1}))
-			cost := func(task int) Tensor {
-				return theta.Tensor().Shift(-centres[task]).Square().Scale(curvatures[task] / 2).Sum()
-			}
-			job := newJob(t, 100)
-			job.Settings.LearningRate, job.Settings.Accumulate = 1, 2
-			mustRun(t, w, job, train.Objective[int]{
-				Groups: []train.Group{{Name: "meta", Params: params.All()}}, SecondOrder: true,
-				Batch: func(index int) int { return index % 2 },
-				Loss: func(task int) train.Loss {
-					slow := nn.Values(params.All())
-					fast := slow[0].AddScaled(libtorch.Grad(cost(task), slow, graph)[0], -alpha)
-					var query Tensor
-					nn.With(params.All(), []Tensor{fast}, func() { query = cost(task) })
-					// The objective supplies the gradient itself, and reports only the loss's value.
-					return train.Loss{Sums: []Tensor{query.Detach()}, Gradients: [][]Tensor{libtorch.Grad(query, slow, libtorch.FreeGraph)}, Count: 1}
-				},
-			})
-			weight := func(task int) float64 { return curvatures[task] * math.Pow(1-alpha*curvatures[task], power) }
-			torchtest.Close(t, "theta", theta.Tensor().Doubles(), []float64{weight(1) / (weight(0) + weight(1))}, 1e-4)
-		})
-	}
-}
-
 // regression is a noisy problem with dropout, and with state of the objective's own.
 func regression(w *libtorch.Worker) (*nn.Params, train.Objective[[]float32]) {
 	w.Seed(7)

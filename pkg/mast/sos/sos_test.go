@@ -79,10 +79,10 @@ func TestClassifierSeparatesOnlyStylesThatDiffer(t *testing.T) {
 	}
 	for other, want := range map[string]float64{"you": 1, "thou": 0.5} {
 		torchtest.Run(t, func(w *libtorch.Worker) {
-			network, learnt := config.Default().SOS.Classifier, sos.Styles{style("thou", 0, 100), style(other, 0, 100)}
+			network, learnt := config.Default().SOS.Classifier, text.Styles{style("thou", 0, 100), style(other, 0, 100)}
 			c, job := sos.NewClassifier(w, network, learnt), train.Job{Settings: network.Train(time.Hour), Folder: t.TempDir()}
-			_, err := train.Run(context.Background(), w, job, c.Objective(learnt, job.Settings, 1))
-			if got := c.Accuracy(sos.Styles{style("thou", 100, 114), style(other, 100, 128)}); err != nil || !cmp.Equal(got, want, nearly) {
+			_, err := train.Run(context.Background(), w, job, c.Objective(learnt, network.Batch, 1))
+			if got := c.Accuracy(text.Styles{style("thou", 100, 114), style(other, 100, 128)}); err != nil || !cmp.Equal(got, want, nearly) {
 				t.Errorf("thou against %s: the accuracy is %v (%v), want %v", other, got, err, want)
 			}
 		})

@@ -1,0 +1,144 @@
+package pipeline
+
+import (
+	"context"
+	"errors"
+	"path/filepath"
+	"slices"
+	"strconv"
+
+	"go.uber.org/zap"
+
+	"restyle/pkg/agent"
+	"restyle/pkg/config"
+	"restyle/pkg/corpus"
+	"restyle/pkg/editor"
+	"restyle/pkg/model"
+	"restyle/pkg/model/retrieval"
+	"restyle/pkg/run"
+	"restyle/pkg/search"
+	"restyle/pkg/text"
+)
+
+const draftsFile, sentencesFile = "drafts.json", "sentences.json"
+
+// draft is a real sentence of a couple, and a rewrite of it in the other style.
+type draft struct {
+	Slot    int    `json:"slot"`
+	Text    string `json:"text"`
+	Rewrite string `json:"rewrite,omitempty"` // none for a model that learns to rebuild the sentence
+	Given   bool   `json:"given,omitempty"`   // the two are a pair of the data
+}
+
+// examples turns drafts into what a model learns from: the way from each rewrite back to its real sentence.
+func examples(drafts []draft) (pairs []model.Pair) {
+	for _, d := range drafts {
+		if d.Rewrite == "" {
+			pairs = append(pairs, model.NewPair(model.Within(d.Slot), d.Text, d.Text))
+		} else {
+			pairs = append(pairs, model.NewPair(model.Towards(d.Slot), d.Rewrite, d.Text))
+		}
+	}
+	return pairs
+}
+
+// writeDrafts gathers a couple's sentences, and makes their first drafts.
+func (e *execution) writeDrafts(ctx context.Context) error {
+	var lines [2][]string
+	styles := coupleOf(e.Labels)
+	for slot, style := range styles {
+		learnt, _, err := styleText(e.store, e.Stage, style, e.settings.Judge.Share)
+		if err != nil {
+			return err
+		}
+		if lines[slot] = corpus.SampleLines(learnt, e.settings.Unpaired.Lines); len(learnt) > len(lines[slot]) {
+			e.env.Log.Info("using a sample of the unpaired text: see unpaired.lines", zap.String("style", style), zap.Int("of", len(learnt)))
+		}
+	}
+	sentences := text.TokenizeStyles(lines)
+	rewrite, err := firstRewriter(ctx, sentences, e.settings)
+	if err != nil {
+		return err
+	}
+	var drafts []draft
+	for slot, own := range lines {
+		for i, line := range own {
+			drafts = append(drafts, draft{Slot: slot, Text: line, Rewrite: text.Detokenize(rewrite(sentences[slot][i], slot))})
+		}
+	}
+	if e.settings.Model.LearnsPairs() {
+		drafts, err = e.withGivenPairs(drafts, styles)
+	}
+	return errors.Join(err, run.WriteJSON(filepath.Join(e.folder, sentencesFile), lines), run.WriteJSON(filepath.Join(e.folder, draftsFile), drafts))
+}
+
+// firstRewriter puts a sentence of a slot into the other style, or gives nothing for a model that learns from no pairs.
+func firstRewriter(ctx context.Context, sentences text.Styles, s config.Settings) (func([]text.Token, int) []text.Token, error) {
+	switch {
+	case s.Guided():
+		e, err := editor.New(ctx, sentences)
+		return e.Rewrite, err
+	case s.Unpaired.Method == "dualrl":
+		index := retrieval.NewIndex(sentences, s.Model.Salience)
+		return func(sentence []text.Token, slot int) []text.Token { return index.Fill(sentence, 1-slot) }, nil
+	default:
+		return func([]text.Token, int) []text.Token { return nil }, nil
+	}
+}
+
+// withGivenPairs puts a sentence's real rewrite in the place of its draft, where the opposite task has pairs.
+func (e *execution) withGivenPairs(drafts []draft, styles [2]string) ([]draft, error) {
+	given := [2]map[string]string{{}, {}}
+	for _, part := range e.Reads(string(corpus.Train)) {
+		if direction := directionOf(part.Labels); direction.Styles() == styles {
+			rows, err := read[corpus.Row](e.store, part)
+			if err != nil {
+				return nil, err
+			}
+			from := slices.Index(styles[:], direction.From)
+			for _, row := range rows {
+				given[from][row.Source], given[1-from][row.References[0]] = row.References[0], row.Source
+			}
+		}
+	}
+	for i, d := range drafts {
+		if rewrite, found := given[d.Slot][d.Text]; found {
+			drafts[i].Rewrite, drafts[i].Given = rewrite, true
+		}
+	}
+	return drafts, nil
+}
+
+// redraft has an agent rewrite the sentences of one slot anew.
+func (e *execution) redraft(ctx context.Context) error {
+	slot, err := strconv.Atoi(e.Labels["slot"])
+	if err != nil {
+		return err
+	}
+	drafts, err := read[draft](e.store, e.Reads(draftsRole)...)
+	if err != nil {
+		return err
+	}
+	drafts = slices.DeleteFunc(drafts, func(d draft) bool { return d.Slot != slot })
+	lines := make([]string, len(drafts))
+	for i, d := range drafts {
+		lines[i] = d.Text
+	}
+	system, err := e.Load(e.Reads(systemRole)[0].Stage)
+	if err != nil {
+		return err
+	}
+	e.env.Log.Info("back-translating", zap.Int("lines", len(lines)))
+	// The run's own decoding settings are for transfer, and may change without training anew.
+	options := agent.Options{Options: search.Options{Beam: 3, LengthPenalty: 1}, DeletionPenalty: 0.7, Strength: 1, KeepUnseen: true}
+	rewrites, err := system.Rewrite(ctx, model.Towards(1-slot), lines, options)
+	if err != nil {
+		return err
+	}
+	for i, rewrite := range agent.Best(rewrites) {
+		if !drafts[i].Given {
+			drafts[i].Rewrite = rewrite
+		}
+	}
+	return run.WriteJSON(filepath.Join(e.folder, draftsFile), drafts)
+}
