@@ -230,8 +230,8 @@ def differentiate(twin: Twin, batch: Batch, tokens: int, reduced: bool = False) 
     return torch.stack(losses).detach().sum()
 
 
-def milliseconds(step: Callable[[], None], device: torch.device) -> float:
-    warm_up, timed = (10, 100) if device.type == "cuda" else (3, 15)
+def milliseconds(step: Callable[[], None], device: torch.device, slow: bool) -> float:
+    warm_up, timed = (10, 100) if device.type == "cuda" else (1, 4) if slow else (3, 15)
     for count in (warm_up, timed):
         began = time.perf_counter()
         for _ in range(count):
@@ -247,7 +247,9 @@ def check(folder: Path, device: torch.device) -> tuple[bool, list[list[object]]]
     kind, twin = folder.name, TWINS[settings["model.kind"]](weights, settings).eval()
     batch = {name: torch.tensor(values) for name, values in record["batch"].items()}
     loss = differentiate(twin, batch, record["tokens"])
-    norm = record["tokens"] * math.sqrt(sum(float(p.grad.double().square().sum()) for p in twin.parameters() if p.grad is not None))
+    norm = record["tokens"] * math.sqrt(
+        sum(float(p.grad.double().square().sum()) for p in twin.parameters() if p.grad is not None)
+    )
     errors = abs(loss.item() / record["loss"] - 1), abs(norm / record["gradient_norm"] - 1)
     print(f"{kind} against PyTorch, on the CPU: loss differs by {errors[0]:.1e}, the gradient's norm by {errors[1]:.1e}")
 
@@ -264,7 +266,7 @@ def check(folder: Path, device: torch.device) -> tuple[bool, list[list[object]]]
             nn.utils.clip_grad_norm_(twin.parameters(), 1.0)
             optimizer.step()
 
-        theirs = milliseconds(step, device)
+        theirs = milliseconds(step, device, settings["base.method"] == "maml")
         rows.append([kind, precision, ours, theirs, theirs / ours])
     return max(errors) < 1e-4, rows
 

@@ -9,7 +9,6 @@ import math
 import random
 from pathlib import Path
 
-import torch
 from common import print_table, restyle
 from sacrebleu import corpus_bleu
 from sklearn.feature_extraction.text import CountVectorizer
@@ -27,10 +26,9 @@ def read(path: Path) -> list[str]:
 class GPT2:
     def __init__(self) -> None:
         self.tokenizer = AutoTokenizer.from_pretrained("openai-community/gpt2")
-        self.model = AutoModelForCausalLM.from_pretrained("openai-community/gpt2").eval()
+        self.model = AutoModelForCausalLM.from_pretrained("openai-community/gpt2").eval().requires_grad_(False)
         self.tokenizer.pad_token = self.tokenizer.eos_token
 
-    @torch.inference_mode()
     def perplexity(self, lines: list[str]) -> float:
         """Of all the lines' tokens together. Each line is read as it is written, after an end-of-text mark."""
         total, count, lines = 0.0, 0, sorted(lines, key=len)
@@ -38,7 +36,10 @@ class GPT2:
             texts = [self.tokenizer.eos_token + line for line in lines[start : start + 32]]
             batch = self.tokenizer(texts, return_tensors="pt", padding=True)
             picked = self.model(**batch).logits[:, :-1].log_softmax(2).gather(2, batch.input_ids[:, 1:, None])[..., 0]
-            total, count = total + float((picked * batch.attention_mask[:, 1:]).sum()), count + int(batch.attention_mask[:, 1:].sum())
+            total, count = (
+                total + float((picked * batch.attention_mask[:, 1:]).sum()),
+                count + int(batch.attention_mask[:, 1:].sum()),
+            )
         return math.exp(-total / count)
 
 

@@ -34,6 +34,9 @@ func Grad(output Tensor, inputs []Tensor, graph Graph) []Tensor {
 	w.putTensors(inputs)
 	words := slices.Clone(w.words) // backward rules reuse w.words
 	result := C.rt_grad(w.context, wordsPointer(words), C.int(boolWord(graph == ExtendGraph)), C.int(boolWord(graph != FreeGraph)))
+	for hub := range w.factors { // which autograd had no need to reach
+		w.dropFactors(hub)
+	}
 	if failed := w.failed; failed != nil {
 		w.failed = nil
 		takeString(result.error)
@@ -49,14 +52,21 @@ type Rule int
 type Backward func(upstream Tensor, saved []Tensor) []Tensor
 
 type rule struct {
-	backward Backward
+	backward func(note int, upstream Tensor, saved []Tensor) []Tensor
 	twice    bool // autograd can differentiate backward in its turn
 }
 
 var rules []rule
 
+const mostRules = 1 << 10
+
 // NewRule registers a derivative. Call it while the program initialises.
 func NewRule(backward Backward) Rule {
+	return newNotedRule(func(_ int, upstream Tensor, saved []Tensor) []Tensor { return backward(upstream, saved) })
+}
+
+// newNotedRule is for a derivative that is also told a number, which travels above the rule's own.
+func newNotedRule(backward func(note int, upstream Tensor, saved []Tensor) []Tensor) Rule {
 	rules = append(rules, rule{backward: backward})
 	return Rule(len(rules) - 1)
 }
@@ -71,6 +81,10 @@ func (r Rule) Twice() Rule {
 // Attach returns value, computed outside the graph, as a function of inputs that the rule differentiates.
 // Saved tensors are not copied: the rule sees them as they are when it runs.
 func (r Rule) Attach(value Tensor, inputs, saved []Tensor) Tensor {
+	return r.attach(0, value, inputs, saved)
+}
+
+func (r Rule) attach(note int, value Tensor, inputs, saved []Tensor) Tensor {
 	w := value.Worker()
 	if w.mode.SecondOrder && !rules[r].twice {
 		panic(newError("attach", "a backward rule has no second derivative"))
@@ -78,7 +92,7 @@ func (r Rule) Attach(value Tensor, inputs, saved []Tensor) Tensor {
 	w.words = append(w.words[:0], w.slotOf(value))
 	w.putTensors(inputs)
 	w.putTensors(saved)
-	return w.results("attach", C.rt_attach(w.context, C.int64_t(r), wordsPointer(w.words)))[0]
+	return w.results("attach", C.rt_attach(w.context, C.int64_t(note*mostRules+int(r)), wordsPointer(w.words)))[0]
 }
 
 //export rtBackward
@@ -90,12 +104,13 @@ func rtBackward(owner C.uintptr_t, number C.int64_t, extending C.int, words *C.i
 		}
 	}()
 	defer func(mode Mode) { w.mode = mode }(w.mode)
-	if w.mode.Grad = extending != 0; w.mode.Grad && !rules[number].twice { // autograd has already set its own flag
+	rule, note := rules[number%mostRules], int(number/mostRules)
+	if w.mode.Grad = extending != 0; w.mode.Grad && !rule.twice { // autograd has already set its own flag
 		panic(newError("grad", "second derivatives need Mode.SecondOrder"))
 	}
 	w.Scope(func() {
 		tensors := slices.Clone(w.adopt(words, count))
-		for _, gradient := range rules[number].backward(tensors[0], tensors[1:]) {
+		for _, gradient := range rule.backward(note, tensors[0], tensors[1:]) {
 			index := int64(-1)
 			if gradient.Defined() {
 				index = w.slotOf(gradient)

@@ -31,14 +31,16 @@ type Worker struct {
 	turn    sync.Mutex
 	closed  bool
 
-	mode   Mode
-	slots  []slot
-	scopes [][]Tensor // scopes[0] lasts as long as the worker
-	live   int
-	words  []int64 // the arguments of the call being made
-	made   []Tensor
-	failed *Error // the panic of a backward rule, on its way through C++
-	trace  func(operator string)
+	mode    Mode
+	slots   []slot
+	scopes  [][]Tensor // scopes[0] lasts as long as the worker
+	live    int
+	words   []int64 // the arguments of the call being made
+	made    []Tensor
+	failed  *Error              // the panic of a backward rule, on its way through C++
+	hubs    int                 // counts the weights that have been reused
+	factors map[int][2][]Tensor // during Grad, by hub: those of its gradient
+	trace   func(operator string)
 }
 
 // NewWorker starts a worker whose CPU operators use the given number of threads.
@@ -47,7 +49,7 @@ func NewWorker(device Device, threads int) (*Worker, error) {
 	if err = errors.Join(Library().Mismatch, err); err != nil {
 		return nil, err
 	}
-	w := &Worker{device: device, jobs: make(chan func()), scopes: make([][]Tensor, 1)}
+	w := &Worker{device: device, jobs: make(chan func()), scopes: make([][]Tensor, 1), factors: map[int][2][]Tensor{}}
 	w.handle = cgo.NewHandle(w)
 	go func() {
 		runtime.LockOSThread() // never unlocked, so libtorch's thread-local state ends with the thread

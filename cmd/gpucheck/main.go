@@ -77,7 +77,7 @@ func checkPreset(preset, device, data, folder string) error {
 	}
 	s, r := &subject{settings: settings, folder: folder}, record{Settings: settings.Shaping(), Milliseconds: map[string]float64{}}
 	reference := compute.Choice{Device: libtorch.CPU, Threads: choice.Threads, Precision: "fp32"}
-	var want []float64
+	var want []float32
 	if err := errors.Join(os.MkdirAll(folder, 0o777), s.create(reference, data)); err != nil {
 		return err
 	}
@@ -157,11 +157,13 @@ func (s *subject) loss(a *agent.Agent, batch agent.PairBatch) train.Loss {
 }
 
 // differentiate leaves dropout off, because each device draws its own random numbers.
-func (s *subject) differentiate(w *libtorch.Worker, a *agent.Agent, batch agent.PairBatch, dtype libtorch.DType) (loss float64, gradient []float64) {
+func (s *subject) differentiate(w *libtorch.Worker, a *agent.Agent, batch agent.PairBatch, dtype libtorch.DType) (loss float64, gradient []float32) {
+	gradient = make([]float32, 0, nn.Count(a.Model.Params().All()))
+	defer w.Sweep()
 	w.In(libtorch.Mode{Grad: true, Compute: dtype}, func() {
 		for i, sum := range s.loss(a, batch).Sums {
 			for _, part := range libtorch.Grad(sum, nn.Values(a.Groups()[i].Params), libtorch.KeepGraph) {
-				gradient = append(gradient, part.Doubles()...)
+				gradient = append(gradient, part.Floats()...)
 			}
 			loss += sum.Item()
 		}
@@ -174,6 +176,8 @@ func (s *subject) timeStep(w *libtorch.Worker, a *agent.Agent, batch agent.PairB
 	warmUp, timed := 3, 15
 	if choice.Device.IsCUDA() {
 		warmUp, timed = 10, 100
+	} else if s.settings.Base.Method == "maml" {
+		warmUp, timed = 1, 4
 	}
 	objective, settings := a.PairsObjective(s.pairs, s.settings.Train, 1)
 	objective.Batch = func(int) agent.PairBatch { return batch }
@@ -191,9 +195,9 @@ func (s *subject) timeStep(w *libtorch.Worker, a *agent.Agent, batch agent.PairB
 	return elapsed.Seconds() * 1000 / float64(timed), err
 }
 
-func norm(values []float64) (length float64) {
+func norm(values []float32) (length float64) {
 	for _, value := range values {
-		length += value * value
+		length += float64(value) * float64(value)
 	}
 	return math.Sqrt(length)
 }

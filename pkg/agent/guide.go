@@ -22,7 +22,7 @@ type guide struct {
 // The guide's weights, in nats beside the rewrite's own log-likelihood.
 const (
 	biasWeight, leastLeaning = 2, 0.7
-	styleWeight              = 6
+	styleWeight              = 5.5
 	backWeight               = 0.15
 	fluencyWeight, wordBonus = 0.6, 4 // about a word's cost, or the language model would prefer the shortest
 	changeCost, contentCost  = 1.3, 3

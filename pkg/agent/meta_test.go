@@ -46,11 +46,11 @@ func TestMetaGradientsMatchFiniteDifferences(t *testing.T) {
 }
 
 // twiceDifferentiable are operators with a second derivative on every device. Those that make constants need none.
-// The CPU would also pass lstm, which cuDNN does not.
+// The CPU would also pass lstm, which cuDNN does not. Only a CPU calls oneDNN's, behind derivatives of our own.
 var twiceDifferentiable = strings.Fields(`
 	_to_copy add addcmul cat constant_pad_nd exp expand gather index_select layer_norm linear log log_softmax matmul max mul narrow
 	neg relu reshape scatter_add select sigmoid softmax softplus split_with_sizes squeeze stack sub sum tanh transpose unbind unsqueeze
-	empty full le normal_ random_ view`)
+	contiguous detach empty full le normal_ random_ view mkldnn::_reorder_linear_weight`)
 
 func TestInnerStepsUseOnlyOperatorsWithSecondDerivativesOnCUDA(t *testing.T) {
 	forEachModel(t, func(t *testing.T, w *libtorch.Worker, a *agent.Agent, pairs []pair) {

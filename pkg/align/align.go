@@ -53,7 +53,8 @@ func Align(ctx context.Context, units [2][]Unit) (pairs []Pair, err error) {
 		// Among all the units of a long gap, some two look alike by chance. Real pairs come in runs.
 		const leastAlone = 0.5
 		pair := Pair{Score: similarity(versions, b)}
-		if !(i > 0 && follows(beads[i-1], b) || i+1 < len(beads) && follows(b, beads[i+1])) && pair.Score < leastAlone {
+		inRun := i > 0 && follows(beads[i-1], b) || i+1 < len(beads) && follows(b, beads[i+1])
+		if !inRun && pair.Score < leastAlone {
 			continue
 		}
 		for side, s := range b {

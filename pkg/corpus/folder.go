@@ -14,7 +14,7 @@ import (
 
 const taskSeparator = "-to-"
 
-// JudgeFolder, in a corpus, holds the text that is kept for the judges.
+// JudgeFolder holds the text that a corpus keeps for the judges.
 const JudgeFolder = "judge"
 
 func (c *Corpus) readFolder(folder string) error {

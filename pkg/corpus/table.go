@@ -28,7 +28,7 @@ var tableReaders = map[string]func(path string, data []byte) (table, error){
 	".csv": readCSV, ".tsv": readTSV, ".jsonl": readJSONLines, ".ndjson": readJSONLines,
 }
 
-// ScoreColumn, as the last of three, is the aligner's score and no style.
+// ScoreColumn names the aligner's score. As the last of three columns it is no style.
 const ScoreColumn = "score"
 
 func loadTable(path string) (table, error) {

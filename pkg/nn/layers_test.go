@@ -132,10 +132,6 @@ func TestOwnDerivativesMatchFiniteDifferences(t *testing.T) {
 			torchtest.CheckGradients(t, torchtest.Doubles(w.Normal(2, 3, 4)), func(x []Tensor) Tensor {
 				return nn.LogProbability(x[0], w.Ints([]int{3, 0, 0})).Square().Sum()
 			})
-			torchtest.CheckGradients(t, torchtest.Doubles(w.Normal(1, 2, 3, 3), w.Normal(1, 2, 1, 3)), func(x []Tensor) Tensor {
-				multiply := nn.Unroll(x[0], 2, 3)
-				return multiply(multiply(multiply(x[1]).Tanh()).Tanh()).Sum()
-			})
 		})
 	})
 }

@@ -34,10 +34,10 @@ func (l cell) run(x Tensor) Tensor {
 	w, dtype := x.Worker(), x.DType()
 	if w.Mode().SecondOrder { // cuDNN's LSTM has no second derivative
 		h := w.Zeros(dtype, x.Size(0), l.width)
-		c, recurrent := h, l.hiddenWeight.Cast()
+		c, recurrent := h, l.hiddenWeight.Cast().Reuse()
 		outputs := x.Linear(l.inputWeight.Cast(), l.inputBias.Cast().Add(l.hiddenBias.Cast())).Unbind(1)
 		for t, input := range outputs {
-			h, c = l.gate(input.Add(h.Linear(recurrent, Tensor{})), c)
+			h, c = l.gate(input.Add(recurrent(h)), c)
 			outputs[t] = h
 		}
 		return libtorch.Stack(1, outputs...)

@@ -39,9 +39,9 @@ func (p *Param) Linear(x Tensor, bias *Param) Tensor {
 	switch {
 	case p.params.packed != nil:
 		return p.params.Derive(p.Name, p.Cast).Linear(x, b)
-	case p.params.steps > 0:
+	case p.params.unrolling:
 		if p.unrolled == nil {
-			p.unrolled = Unroll(p.Cast(), x.Size(0), p.params.steps)
+			p.unrolled = p.Cast().Reuse()
 		}
 		if bias == nil {
 			return p.unrolled(x)
@@ -54,10 +54,10 @@ func (p *Param) Linear(x Tensor, bias *Param) Tensor {
 
 // Params holds a model's parameters, in the order in which they were made.
 type Params struct {
-	worker *libtorch.Worker
-	list   []*Param
-	packed map[string]libtorch.Packed // not nil while frozen
-	steps  int                        // not zero while unrolled
+	worker    *libtorch.Worker
+	list      []*Param
+	packed    map[string]libtorch.Packed // not nil while frozen
+	unrolling bool
 }
 
 // NewParams starts an empty set.
@@ -165,12 +165,12 @@ func (ps *Params) Derive(name string, weight func() Tensor) libtorch.Packed {
 	return packed
 }
 
-// Unrolled calls step for each time step. Every weight that step multiplies by, once and with the same number
-// of rows each time, gets its gradient as one product: see Unroll.
+// Unrolled calls step for each time step. Every weight that step multiplies by gets its gradient as one
+// product: see Tensor.Reuse.
 func (ps *Params) Unrolled(steps int, step func(t int)) {
-	ps.steps = steps
+	ps.unrolling = true
 	defer func() {
-		ps.steps = 0
+		ps.unrolling = false
 		for _, p := range ps.list {
 			p.unrolled = nil
 		}

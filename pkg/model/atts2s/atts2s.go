@@ -125,9 +125,9 @@ func (m *Model) encode(b *batch) (memory, carry []Tensor) {
 }
 
 // attention maps queries [sentences, rows each, width] to contexts of the same shape.
-func attention(memory []Tensor, steps int) func(Tensor) Tensor {
+func attention(memory []Tensor) func(Tensor) Tensor {
 	keys, values, padding := memory[0], memory[1], memory[2]
-	score, read := nn.Unroll(keys, keys.Size(0), steps), nn.Unroll(values.T(), keys.Size(0), steps)
+	score, read := keys.Reuse(), values.T().Reuse()
 	return func(query Tensor) Tensor { return read(score(query).Add(padding).Softmax()) }
 }
 
@@ -170,7 +170,7 @@ func (b *batch) LogLikelihoods() Tensor {
 	m, w := b.model, b.model.params.Worker()
 	memory, carry := m.encode(b)
 	tokens := m.drop.Forward(m.target.Forward(w.Ints(b.read, b.targetLength, b.size))).Unbind(0)
-	attend, attentional := attention(memory, len(tokens)), make([]Tensor, len(tokens))
+	attend, attentional := attention(memory), make([]Tensor, len(tokens))
 	m.params.Unrolled(len(tokens), func(t int) {
 		carry = m.step(tokens[t], carry, b.size, attend)
 		attentional[t] = carry[len(carry)-1]
@@ -191,7 +191,7 @@ func (m *Model) Start(inputs []model.Input, _ float64) (search.State, []text.Lex
 	}
 	type frame = search.Frame[struct{}]
 	advance := func(f frame, tokens []int) (Tensor, []Tensor, []struct{}) {
-		carry := m.step(m.target.Forward(m.params.Worker().Ints(tokens)), f.Carry, len(f.Sentences), attention(f.Memory, 1))
+		carry := m.step(m.target.Forward(m.params.Worker().Ints(tokens)), f.Carry, len(f.Sentences), attention(f.Memory))
 		styleOf := func(row int) int { return b.styles[f.Sentences[row/f.Width()]] }
 		return m.logits(carry[len(carry)-1], styleOf).LogSoftmax(), carry, f.Notes
 	}

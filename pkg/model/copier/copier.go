@@ -154,7 +154,7 @@ func (m *Model) decide(mem memory, x, recurrent Tensor, c cursors) (copying, gen
 	relation := m.params.Worker().Ints(c.relations, batch, positions, c.sourceLength)
 	// A source position scores by its content, and by how it stands to the cursor.
 	score := func(content, byRelation Tensor) Tensor {
-		return byRelation.Gather(2, relation).AddScaled(nn.TimesTranspose(content, mem.states), 1/math.Sqrt(float64(m.width)))
+		return byRelation.Gather(2, relation).AddScaled(libtorch.TimesTranspose(content, mem.states), 1/math.Sqrt(float64(m.width)))
 	}
 	x = x.AddScaled(m.drop.Forward(recurrent), 2)
 	query := m.query.Forward(m.queryNorm.Forward(x)).Split(2, m.width, relations)

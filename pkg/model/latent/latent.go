@@ -143,7 +143,7 @@ func (c *Coder) Improvise(latent Tensor, time int, temperature float64) Tensor {
 	w, size := c.params.Worker(), latent.Size(0)
 	x := c.word.Forward(w.Ints(slices.Repeat([]int{search.Start}, size)))
 	carry, states := c.decoder.State(w.Zeros(x.DType(), x.Shape()...)), make([]Tensor, time)
-	blend := nn.Unroll(c.word.Weight.Cast().T(), size, time)
+	blend := c.word.Weight.Cast().T().Reuse()
 	c.params.Unrolled(time, func(t int) {
 		if t > 0 {
 			x = blend(c.output.Forward(states[t-1]).Scale(1 / temperature).Softmax())
