@@ -18,11 +18,7 @@ from statistics import mean, stdev
 from common import Study, print_table, restyle
 
 SIZES, SEEDS = (100, 500, 2000), (1, 2, 3)
-BASES: dict[str, dict[str, object]] = {
-    "joint": {"base.method": "joint"},
-    "MAML": {"base.method": "maml"},
-    "joint, then MAML": {"base.pretrain": "joint", "base.method": "maml"},
-}
+BASES: dict[str, dict[str, object]] = {"joint": {"base.method": "joint"}, "MAML": {"base.method": "maml"}}
 
 
 def sample(corpus: Path, size: int, seed: int, folder: Path) -> Path:

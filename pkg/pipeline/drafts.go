@@ -31,13 +31,20 @@ type draft struct {
 }
 
 // examples turns drafts into what a model learns from: the way from each rewrite back to its real sentence.
+// Those of a style with far less text are repeated, or the model would hardly learn to write it.
 func examples(drafts []draft) (pairs []model.Pair) {
+	const mostRepeats = 4
+	var counts [2]int
 	for _, d := range drafts {
-		if d.Rewrite == "" {
-			pairs = append(pairs, model.NewPair(model.Within(d.Slot), d.Text, d.Text))
-		} else {
-			pairs = append(pairs, model.NewPair(model.Towards(d.Slot), d.Rewrite, d.Text))
+		counts[d.Slot]++
+	}
+	for _, d := range drafts {
+		direction, source := model.Towards(d.Slot), d.Rewrite
+		if source == "" {
+			direction, source = model.Within(d.Slot), d.Text
 		}
+		repeats := min(max(1, counts[1-d.Slot]/counts[d.Slot]), mostRepeats)
+		pairs = append(pairs, slices.Repeat([]model.Pair{model.NewPair(direction, source, d.Text)}, repeats)...)
 	}
 	return pairs
 }

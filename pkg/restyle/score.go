@@ -103,6 +103,9 @@ func (s Scoring) openJudge(ctx context.Context, w *libtorch.Worker) (j *judge.Ju
 		} else if task, err = corpus.Resolve(r.AllTasks(), s.From, s.To); err != nil {
 			return nil, task, err
 		}
+		if s.Settings.Judge == config.Default().Judge {
+			s.Settings.Judge = r.Settings.Judge
+		}
 		j, err = pipeline.OpenJudge(ctx, w, r, task, s.Settings.Judge)
 		return j, task, err
 	}

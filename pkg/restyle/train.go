@@ -124,7 +124,8 @@ func warnings(s pipeline.Selection) (all []string) {
 		all = append(all, fmt.Sprintf("the judge cannot tell the styles apart (it gets %.0f%% of real text right), so accuracy means little: "+
 			"give it more text in judge/, or check that the styles differ", *final.JudgeAccuracy))
 	}
-	if !unjudged && *final.Accuracy < *copying.Accuracy+leastGain {
+	// With pairs, BLEU says more than a judge that is guessing.
+	if !unjudged && (s.Unpaired || *final.JudgeAccuracy >= chance) && *final.Accuracy < *copying.Accuracy+leastGain {
 		all = append(all, fmt.Sprintf("the model moves the style no more than copying does (accuracy %.0f%% against %.0f%%): it needs more text", *final.Accuracy, *copying.Accuracy))
 	} else if unjudged && final.Unchanged != nil && *final.Unchanged > 100-leastGain {
 		all = append(all, "the model moves the style no more than copying does (it leaves dev unchanged): it needs more text")

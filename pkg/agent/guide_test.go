@@ -1,0 +1,52 @@
+package agent_test
+
+import (
+	"fmt"
+	"slices"
+	"testing"
+
+	"restyle/libtorch"
+	"restyle/libtorch/torchtest"
+	"restyle/pkg/agent"
+	"restyle/pkg/config"
+	"restyle/pkg/corpus"
+	"restyle/pkg/model"
+	"restyle/pkg/text"
+)
+
+// The model learns to keep "cold" three times in four, so only the guide makes it change the style.
+func TestStrengthTradesContentForStyle(t *testing.T) {
+	var pairs []model.Pair
+	var lines [2][]string
+	for i := range 200 {
+		dish := []string{"soup", "tea", "bread", "rice", "fish"}[i%5]
+		versions := [2]string{fmt.Sprintf("the %s was cold", dish), fmt.Sprintf("the %s was tasty", dish)}
+		for slot, line := range versions {
+			target := line
+			if lines[slot] = append(lines[slot], line); i%4 == 0 {
+				target = versions[1-slot]
+			}
+			pairs = append(pairs, model.NewPair(model.Towards(1-slot), line, target))
+		}
+	}
+	torchtest.Run(t, func(w *libtorch.Worker) {
+		a, options := trained(t, w, pairs, 150), agent.OptionsFrom(config.Default())
+		a.GuideBy(text.TokenizeStyles(lines))
+		folder, toGood := t.TempDir(), corpus.Direction{From: "bad", To: "good"}
+		if err := a.Save(folder); err != nil {
+			panic(err)
+		}
+		a, err := agent.Load(w, folder)
+		if err != nil {
+			panic(err)
+		}
+		for _, options.Beam = range []int{1, 4} {
+			for strength, want := range map[float64][]string{0: {"the tea was cold", "the ümit was cold"}, 2: {"the tea was tasty", "the ümit was tasty"}} {
+				options.Strength = strength
+				if got := agent.Best(rewrite(t, a, toGood, options, "the tea was cold", "the ümit was cold")); !slices.Equal(got, want) {
+					t.Errorf("strength %v with a beam of %d gave %q, want %q", strength, options.Beam, got, want)
+				}
+			}
+		}
+	})
+}
