@@ -63,8 +63,10 @@ func (e *Editor) firstUses(rules []*rule) map[*rule]float64 {
 	return uses
 }
 
-// maximise sets the channels from how often each rule is used. No phrase stands for others more often than it occurs.
+// maximise sets the channels from how often each rule is used. A phrase stands for others only about as often as its
+// style has it in surplus, or a common word such as "my" would explain every marker that fits its place.
 func (e *Editor) maximise(rules []*rule, uses map[*rule]float64) {
+	const slack = 0.01
 	for style := range e.rules {
 		totals := map[phrase]float64{}
 		for _, r := range rules {
@@ -73,7 +75,9 @@ func (e *Editor) maximise(rules []*rule, uses map[*rule]float64) {
 		e.rules[style] = map[phrase][]*rule{}
 		for _, r := range rules {
 			hidden := r.sides[1-style]
-			r.channel[style] = math.Log(uses[r] / max(totals[hidden], e.count(hidden, 1-style)))
+			count := e.count(hidden, 1-style)
+			spare := max(slack*count, count-e.count(hidden, style))
+			r.channel[style] = math.Log(uses[r] / count * min(1, spare/totals[hidden]))
 			e.rules[style][r.sides[style]] = append(e.rules[style][r.sides[style]], r)
 		}
 	}

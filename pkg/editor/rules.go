@@ -89,17 +89,20 @@ func (p *phrases) newRule(sides [2]phrase, alike float64) *rule {
 	r, moved, changed := &rule{sides: sides}, 0.0, 0
 	var spelt [2]string
 	for style := range sides {
-		most := 0.0
+		most, own, neutral := 0.0, 0, false
 		for _, word := range sides[style].words() {
 			if slices.Contains(sides[1-style].words(), word) {
 				continue
 			} else if !p.mayChange(word, style) {
 				return nil
 			}
-			most, changed = max(most, p.leaning(phrase{word}, style)), changed+1
+			most, own, neutral = max(most, p.leaning(phrase{word}, style)), own+1, neutral || p.surplus(phrase{word}, style) < 1
 			spelt[style] += p.words.Entries()[word].Text
 		}
-		moved += most
+		if neutral && own > 1 { // it would only ride along with a marker
+			return nil
+		}
+		moved, changed = moved+most, changed+own
 	}
 	if moved < leastMoved || changed > mostChanged {
 		return nil
