@@ -1,7 +1,7 @@
 """Trains the default on two unpaired styles, and scores its test outputs with judges from outside restyle.
 
 Accuracy is by scikit-learn's logistic regression on the words and word pairs of the corpus's judge/ text. BLEU is
-sacreBLEU's, lower-cased, with both directions pooled. Perplexity is GPT-2's, through Transformers.
+sacreBLEU's, lower-cased and not, with both directions pooled. Perplexity is GPT-2's, through Transformers.
 """
 
 import argparse
@@ -72,10 +72,10 @@ def main() -> None:
     judge = make_pipeline(CountVectorizer(ngram_range=(1, 2), token_pattern=r"\S+"), LogisticRegression(max_iter=1000))
     judge.fit(*zip(*judged, strict=True))
     gpt2, streams = GPT2(), list(zip(*references, strict=True))
-    rows: list[list[object]] = [["system", "accuracy", "BLEU", "GPT-2 perplexity"]]
+    rows: list[list[object]] = [["system", "accuracy", "BLEU", "BLEU with case", "GPT-2 perplexity"]]
     for system, lines in outputs.items():
-        bleu = corpus_bleu(lines, streams, lowercase=True, force=True).score
-        rows.append([system, f"{100 * judge.score(lines, targets):.1f}", f"{bleu:.1f}", f"{gpt2.perplexity(lines):.0f}"])
+        bleus = [f"{corpus_bleu(lines, streams, lowercase=lower, force=True).score:.1f}" for lower in (True, False)]
+        rows.append([system, f"{100 * judge.score(lines, targets):.1f}", *bleus, f"{gpt2.perplexity(lines):.0f}"])
     print_table(*rows)
     for i in random.Random(1).sample(range(len(targets)), SHOWN):
         print(f"| {outputs['copying'][i]} | {outputs['restyle'][i]} |")
