@@ -118,3 +118,26 @@ func TestARunIsUsableWhileAnAddIsUnfinished(t *testing.T) {
 	mustFinish(t, add())
 	mustFinish(t, exec.Command("restyle", "transfer", folder, "--to", "pirate"))
 }
+
+func TestKilledRunsWithoutPairsEndWithTheSameWeights(t *testing.T) {
+	halves := t.TempDir()
+	writeHalves(t, halves, map[string]int{"legal": 0, "plain": 1})
+	for _, preset := range []string{"default", "st2-vae"} {
+		training := func(folder string) *exec.Cmd {
+			return exec.Command("restyle", "train", "--data", halves, "-o", folder, "-c", preset, "-c", "smoke", "--device=cpu", "--threads=1",
+				"--set=base.method=maml", "--set=meta.steps=12", "--set=train.save_every=1ms")
+		}
+		unbroken, broken := t.TempDir(), t.TempDir()
+		mustFinish(t, training(unbroken))
+		for _, moment := range []string{`"meta"`, `training {"stage": "round 0`, `"round 1`} {
+			command := training(broken)
+			startUntil(t, command, moment)
+			time.Sleep(40 * time.Millisecond)
+			_ = command.Process.Kill()
+			_ = command.Wait()
+		}
+		if mustFinish(t, training(broken)); !bytes.Equal(weightsOf(t, broken), weightsOf(t, unbroken)) {
+			t.Errorf("%s ends with other weights than an unbroken run's", preset)
+		}
+	}
+}
