@@ -42,11 +42,7 @@ func Objective(a *agent.Agent, sentences text.Styles, settings config.Train, see
 			forced := random.Float64()*math.Pow(lastInterval, float64(index)/float64(settings.Steps*settings.Accumulate)) < 1
 			return func() train.Loss {
 				there := a.Sample(inputs[:(len(inputs)+1)/samples], samples, random)
-				back := make([]model.Pair, len(there))
-				for i, pair := range there {
-					back[i] = pair.Reversed()
-				}
-				thereBatch, backBatch := a.LayOut(there, random), a.LayOut(back, random)
+				thereBatch, backBatch := a.LayOut(there, random), a.LayOut(model.Reversed(there), random)
 				sampled, recovered := thereBatch.LogLikelihoods(), backBatch.LogLikelihoods()
 				loss := sampled.Mul(sampled.Worker().Floats(advantages(c, there, recovered.Doubles()))).Sum().Neg()
 				if forced {
@@ -59,8 +55,8 @@ func Objective(a *agent.Agent, sentences text.Styles, settings config.Train, see
 	}, settings
 }
 
-// Reward is the weighted harmonic mean of a rewrite's style and content, each from 0 to 1.
-func Reward(style, content float64) float64 {
+// reward is the weighted harmonic mean of a rewrite's style and content, each from 0 to 1.
+func reward(style, content float64) float64 {
 	return (1 + beta*beta) * content * style / max(beta*beta*content+style, 1e-12)
 }
 
@@ -69,7 +65,7 @@ func advantages(c *critic.Critic, there []model.Pair, recovered []float64) []flo
 	rewards, gaps := make([]float64, len(there)), make([]float32, len(there))
 	for i, pair := range there {
 		style := critic.Sigmoid(c.Margin(text.Folded(pair.Target), model.SlotOf(pair.To)))
-		rewards[i] = Reward(style, math.Exp(recovered[i]/float64(len(pair.Source)+1)))
+		rewards[i] = reward(style, math.Exp(recovered[i]/float64(len(pair.Source)+1)))
 	}
 	for i := range gaps {
 		gaps[i] = float32(rewards[i] - rewards[i^1])

@@ -5,6 +5,7 @@ package judge
 import (
 	"path/filepath"
 	"slices"
+	"sync"
 
 	"restyle/libtorch"
 	"restyle/pkg/classify"
@@ -32,6 +33,7 @@ type Judge struct {
 	models     [2]*ngram.Model
 	learnt     text.Styles
 	seen       map[corpus.Fingerprint]bool
+	accuracy   func() float64 // the percentage of the tested text that it gets right, measured at its first use
 }
 
 type description struct {
@@ -52,6 +54,7 @@ func New(w *libtorch.Worker, settings config.Judge, t Text) *Judge {
 	j.classifier = classify.New(w, j.learnt, settings.Width, deviation, func(p nn.Path) classify.Network {
 		return nn.NewTextCNN(p.Sub("cnn"), settings.Width, settings.Width, widestFilter, len(t.Learnt), dropout).Forward
 	})
+	j.accuracy = sync.OnceValue(func() float64 { return 100 * j.classifier.Accuracy(fold(t.Tested)) })
 	return j
 }
 
@@ -87,9 +90,6 @@ func Load(w *libtorch.Worker, folder string) (*Judge, error) {
 	return j, j.classifier.Params().Load(filepath.Join(folder, weightsFile))
 }
 
-// Accuracy is the percentage of the tested text that the classifier gets right, with both styles counting alike.
-func (j *Judge) Accuracy() float64 { return 100 * j.classifier.Accuracy(fold(j.Tested)) }
-
 // Assess fills in the scores that need a judge, for rewrites of rows into one of its styles. It passes over the
 // rows that it learnt from. With empty sources there is no joint score, and with a nil judge none at all.
 func (j *Judge) Assess(scores *metric.Scores, to string, rewrites []string, rows []corpus.Row) {
@@ -112,7 +112,7 @@ func (j *Judge) Assess(scores *metric.Scores, to string, rewrites []string, rows
 			styled[i], accuracy = 1, accuracy+100/float64(len(fresh))
 		}
 	}
-	scores.Accuracy, scores.JudgeAccuracy, scores.Perplexity = &accuracy, new(j.Accuracy()), new(metric.Perplexity(rewrites, j.models[style]))
+	scores.Accuracy, scores.JudgeAccuracy, scores.Perplexity = &accuracy, new(j.accuracy()), new(metric.Perplexity(rewrites, j.models[style]))
 	if slices.ContainsFunc(sources, func(source string) bool { return source != "" }) {
 		scores.Joint = new(metric.Joint(rewrites, sources, styled, j.models[1-style], j.models[style]))
 	}

@@ -102,6 +102,15 @@ func Inputs(pairs []Pair) []Input {
 	return inputs
 }
 
+// Reversed lists the pairs in the other direction.
+func Reversed(pairs []Pair) []Pair {
+	reversed := make([]Pair, len(pairs))
+	for i, pair := range pairs {
+		reversed[i] = pair.Reversed()
+	}
+	return reversed
+}
+
 // Lengths lists the pairs' lengths, rounded up to those that batches are padded to.
 func Lengths(pairs []Pair) []int {
 	lengths := make([]int, len(pairs))

@@ -90,15 +90,20 @@ func (e *execution) rows(part run.Input) (corpus.Direction, []corpus.Row, error)
 	return directionOf(part.Labels), rows, err
 }
 
-func (e *execution) pairs(role string) (pairs []model.Pair, err error) {
+func (e *execution) pairs(role string) ([]model.Pair, error) {
+	tasks, err := e.pairsByTask(role)
+	return slices.Concat(tasks...), err
+}
+
+func (e *execution) pairsByTask(role string) (tasks [][]model.Pair, err error) {
 	for _, part := range e.Reads(role) {
 		direction, rows, err := e.rows(part)
 		if err != nil {
 			return nil, err
 		}
-		pairs = append(pairs, model.NewPairs(direction, rows)...)
+		tasks = append(tasks, model.NewPairs(direction, rows))
 	}
-	return pairs, nil
+	return tasks, nil
 }
 
 // unpaired is as much of a style's unpaired text as Semi uses, if the stage reads it.

@@ -13,12 +13,8 @@ import (
 
 // taskExamples reads what each of the stage's tasks learns from: its pairs, or its couple's drafts.
 func (e *execution) taskExamples() (tasks [][]model.Pair, err error) {
-	for _, part := range e.Reads(string(corpus.Train)) {
-		direction, rows, err := e.rows(part)
-		if err != nil {
-			return nil, err
-		}
-		tasks = append(tasks, model.NewPairs(direction, rows))
+	if tasks, err = e.pairsByTask(string(corpus.Train)); err != nil {
+		return nil, err
 	}
 	for _, input := range e.Reads(draftsRole) {
 		drafts, err := read[draft](e.store, input)

@@ -42,7 +42,7 @@ func (e *execution) trainRound(ctx context.Context) error {
 		return a.Save(folder)
 	}
 	if e.Kind == dualKind {
-		const rateShare = 0.1 // the noise of a policy gradient undoes at the full rate what round 0 taught
+		const rateShare = 0.1 // a policy gradient is noisy, and could undo what round 0 taught
 		objective, settings := dualrl.Objective(a, sentences, e.settings.Train, e.seed())
 		objective.Validate, settings.LearningRate = validate, rateShare*settings.LearningRate
 		settings = train.Stretch(settings, e.settings.Agents.FineTune)

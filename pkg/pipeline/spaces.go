@@ -20,7 +20,6 @@ const spacesFile = "spaces.json"
 // Spaces is where an agent places some sentences of its two styles.
 type Spaces struct {
 	Styles  [2]string `json:"styles"`
-	Kind    string    `json:"kind"`  // of model
 	Slots   []int     `json:"slots"` // each sentence's style
 	Style   Space     `json:"style"`
 	Content Space     `json:"content"`
@@ -45,7 +44,7 @@ func (e *execution) mapSpaces(ctx context.Context) error {
 	if err != nil || !hasSpaces {
 		return err
 	}
-	spaces := Spaces{Styles: coupleOf(e.Labels), Kind: a.Settings.Kind}
+	spaces := Spaces{Styles: coupleOf(e.Labels)}
 	var pairs []model.Pair
 	for slot, own := range lines {
 		own = corpus.SampleLines(own, min(each, len(lines[1-slot])))

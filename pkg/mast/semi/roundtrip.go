@@ -34,11 +34,7 @@ func (r roundTrip) prepare(pairs []model.Pair, random *rand.Rand) Batch {
 	inputs := model.Inputs(pairs[:(len(pairs)+1)/2])
 	return func() train.Loss {
 		there := r.forward.Sample(inputs, 2, random)
-		back := make([]model.Pair, len(there))
-		for i, pair := range there {
-			back[i] = pair.Reversed()
-		}
-		backBatch := r.reverse.LayOut(back, random)
+		backBatch := r.reverse.LayOut(model.Reversed(there), random)
 		reconstruction := backBatch.LogLikelihoods()
 		loss := train.Loss{Sums: []train.Tensor{{}, reconstruction.Sum().Neg()}, Count: backBatch.Tokens}
 		if r.settings.Reward > 0 {

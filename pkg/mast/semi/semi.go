@@ -73,11 +73,7 @@ func (d Data) ReverseExamples(s config.Semi) []model.Pair {
 	if len(d.toRoundTrip(s)) == 0 {
 		return nil
 	}
-	examples := slices.Concat(d.Pairs, d.toRoundTrip(s))
-	for i, pair := range examples {
-		examples[i] = pair.Reversed()
-	}
-	return examples
+	return model.Reversed(slices.Concat(d.Pairs, d.toRoundTrip(s)))
 }
 
 // Batch is a batch that is on its route: calling it on the worker gives its loss.
