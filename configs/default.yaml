@@ -5,6 +5,9 @@ precision: auto
 threads: auto
 parallel: auto
 store: ""
+pretrained: google/flan-t5-base
+pretrained_revision: ""
+pretrained_digest: ""
 
 log:
   level: info
@@ -38,6 +41,13 @@ model:
     style_adversary: 1
     content_multitask: 3
     content_adversary: 0.03
+  t5:
+    method: lora
+    rank: 32
+    alpha: 32
+    effort: 0.25
+  sttbt:
+    classifier: 1
 
 base:
   pretrain: none
@@ -85,6 +95,9 @@ mat:
     batch: 32
     steps: 100
 
+partner:
+  enabled: true
+
 unpaired:
   method: back-translation
   rounds: 2
@@ -130,3 +143,4 @@ decode:
   deletion_penalty: 0.7
   strength: 1
   keep_unseen: true
+  precision: fp32

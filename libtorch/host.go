@@ -5,6 +5,7 @@ import "C"
 
 import (
 	"fmt"
+	"io"
 	"slices"
 	"unsafe"
 )
@@ -29,6 +30,17 @@ func (w *Worker) FromBytes(data []byte, dtype DType, shape ...int) Tensor {
 	}
 	sizes := (*C.int64_t)(unsafe.Pointer(unsafe.SliceData(shape)))
 	return w.results("upload", C.rt_from_host(w.context, unsafe.Pointer(unsafe.SliceData(data)), C.int(dtype), sizes, C.size_t(len(shape))))[0]
+}
+
+// Read is FromBytes for elements that are read straight into the tensor's memory.
+func (w *Worker) Read(r io.Reader, dtype DType, shape ...int) (Tensor, error) {
+	host := w.call("empty.memory_format", shape, dtype, nil, onHost{})
+	_, err := io.ReadFull(r, unsafe.Slice((*byte)(C.rt_host_data(w.context, C.int64_t(host.slot))), host.Len()*dtype.Size()))
+	if w.device.IsCUDA() {
+		defer host.Free()
+		return w.call("_to_copy", host, nil, nil, onDevice{}), err
+	}
+	return host, err
 }
 
 func upload[T any](w *Worker, values []T, dtype DType, shape []int) Tensor {

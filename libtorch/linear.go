@@ -8,6 +8,9 @@ import "math/bits"
 // Below this many multiplications, oneDNN's fixed cost of a call outweighs its speed.
 const minOneDNNWork = 1 << 20
 
+// A weight is packed for products with about this many rows.
+const typicalRows = 64
+
 // Linear is x·weightᵀ + bias, for x [..., in] and weight [out, in]. The bias may be undefined.
 func (t Tensor) Linear(weight, bias Tensor) Tensor {
 	w := t.Worker()
@@ -66,7 +69,6 @@ type Packed struct{ plain, blocked Tensor }
 func (t Tensor) Pack() Packed {
 	packed := Packed{plain: t.Detach()}
 	if t.suitsOneDNN() {
-		const typicalRows = 64
 		packed.blocked = t.w.call("mkldnn::_reorder_linear_weight", packed.plain, typicalRows)
 	}
 	return packed

@@ -14,6 +14,9 @@ func (t Tensor) Sub(other Tensor) Tensor { return t.w.call("sub.Tensor", t, othe
 // Mul is t · other.
 func (t Tensor) Mul(other Tensor) Tensor { return t.w.call("mul.Tensor", t, other) }
 
+// Div is t / other.
+func (t Tensor) Div(other Tensor) Tensor { return t.w.call("div.Tensor", t, other) }
+
 // AddProduct is t + a·b.
 func (t Tensor) AddProduct(a, b Tensor) Tensor { return t.w.call("addcmul", t, a, b) }
 

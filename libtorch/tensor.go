@@ -11,6 +11,7 @@ type DType int
 // The element types in use.
 const (
 	Int64    DType = 4
+	Float16  DType = 5
 	Float32  DType = 6
 	Float64  DType = 7
 	Bool     DType = 11
@@ -24,7 +25,7 @@ func (d DType) Size() int {
 		return 8
 	case Float32:
 		return 4
-	case BFloat16:
+	case BFloat16, Float16:
 		return 2
 	default:
 		return 1

@@ -19,6 +19,7 @@ type Mode struct {
 	Dropout     bool  // drop units at random
 	SecondOrder bool  // use only operators that have second derivatives on every device
 	Compute     DType // the type of activations; float32 if unset
+	Int8        bool  // multiply by a Constant in 8 bits; only in inference, in float32, where HasInt8
 }
 
 // Worker runs tensor code on one device, on an OS thread of its own. Do and Close are safe for
@@ -40,6 +41,7 @@ type Worker struct {
 	failed  *Error              // the panic of a backward rule, on its way through C++
 	hubs    int                 // counts the weights that have been reused
 	factors map[int][2][]Tensor // during Grad, by hub: those of its gradient
+	shared  map[any]any
 	trace   func(operator string)
 }
 
@@ -49,7 +51,7 @@ func NewWorker(device Device, threads int) (*Worker, error) {
 	if err = errors.Join(Library().Mismatch, err); err != nil {
 		return nil, err
 	}
-	w := &Worker{device: device, jobs: make(chan func()), scopes: make([][]Tensor, 1), factors: map[int][2][]Tensor{}}
+	w := &Worker{device: device, jobs: make(chan func()), scopes: make([][]Tensor, 1), factors: map[int][2][]Tensor{}, shared: map[any]any{}}
 	w.handle = cgo.NewHandle(w)
 	go func() {
 		runtime.LockOSThread() // never unlocked, so libtorch's thread-local state ends with the thread
@@ -104,12 +106,20 @@ func (w *Worker) Close() {
 	done := make(chan struct{})
 	w.jobs <- func() {
 		C.rt_close(w.context)
-		w.slots = nil
+		w.slots, w.shared = nil, nil
 		close(done)
 	}
 	<-done
 	close(w.jobs)
 	w.handle.Delete()
+}
+
+// Shared gives the worker's one value for a key, which it creates when it is first asked.
+func Shared[T any](w *Worker, key any, create func() T) T {
+	if _, known := w.shared[key]; !known {
+		w.shared[key] = create()
+	}
+	return w.shared[key].(T)
 }
 
 // Device is where the worker's tensors are.

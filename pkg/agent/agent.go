@@ -16,6 +16,7 @@ import (
 	"restyle/pkg/model/crossalign"
 	"restyle/pkg/model/latent"
 	"restyle/pkg/model/retrieval"
+	"restyle/pkg/model/t5"
 	"restyle/pkg/model/vae"
 	"restyle/pkg/run"
 	"restyle/pkg/text"
@@ -29,12 +30,13 @@ const (
 
 // kind is how to make one sort of model. Its vocabulary, as JSON, says all that the weights do not.
 type kind struct {
-	vocabulary func([]model.Pair, config.Model) (json.RawMessage, error)
+	vocabulary func(*libtorch.Worker, []model.Pair, config.Model) (any, error)
 	build      func(*libtorch.Worker, config.Model, json.RawMessage) (model.Model, error)
 }
 
 var kinds = map[string]kind{
 	"copy":           kindOf(copier.NewVocabulary, copier.New),
+	"t5":             fallibleKindOf(t5.NewVocabulary, t5.New),
 	"atts2s":         kindOf(atts2s.NewVocabulary, atts2s.New),
 	"crossalign":     kindOf(latent.NewVocabulary, crossalign.New),
 	"vae":            kindOf(latent.NewVocabulary, vae.New),
@@ -43,16 +45,24 @@ var kinds = map[string]kind{
 }
 
 func kindOf[V any, M model.Model](vocabulary func([]model.Pair, config.Model) *V, build func(*libtorch.Worker, config.Model, *V) M) kind {
+	return fallibleKindOf(
+		func(_ *libtorch.Worker, pairs []model.Pair, settings config.Model) (*V, error) {
+			return vocabulary(pairs, settings), nil
+		},
+		func(w *libtorch.Worker, settings config.Model, v *V) (M, error) { return build(w, settings, v), nil })
+}
+
+func fallibleKindOf[V any, M model.Model](vocabulary func(*libtorch.Worker, []model.Pair, config.Model) (*V, error), build func(*libtorch.Worker, config.Model, *V) (M, error)) kind {
 	return kind{
-		func(pairs []model.Pair, settings config.Model) (json.RawMessage, error) {
-			return json.Marshal(vocabulary(pairs, settings))
+		func(w *libtorch.Worker, pairs []model.Pair, settings config.Model) (any, error) {
+			return vocabulary(w, pairs, settings)
 		},
 		func(w *libtorch.Worker, settings config.Model, data json.RawMessage) (model.Model, error) {
 			v := new(V)
 			if err := json.Unmarshal(data, v); err != nil {
 				return nil, err
 			}
-			return build(w, settings, v), nil
+			return build(w, settings, v)
 		},
 	}
 }
@@ -90,8 +100,11 @@ func New(w *libtorch.Worker, settings config.Model, pairs []model.Pair) (*Agent,
 	}
 	slices.Sort(stretches)
 	d.Stretch = max(leastStretch, headroom*stretches[len(pairs)*99/100])
-	var err error
-	if d.Vocabulary, err = kinds[settings.Kind].vocabulary(pairs, settings); err != nil {
+	vocabulary, err := kinds[settings.Kind].vocabulary(w, pairs, settings)
+	if err == nil {
+		d.Vocabulary, err = json.Marshal(vocabulary)
+	}
+	if err != nil {
 		return nil, err
 	}
 	return d.build(w)
@@ -108,11 +121,15 @@ func (d description) build(w *libtorch.Worker) (*Agent, error) {
 		return nil, fmt.Errorf("this version of restyle has no model %q", d.Settings.Kind)
 	}
 	m, err := kind.build(w, d.Settings, d.Vocabulary)
+	if err != nil {
+		return nil, err
+	}
 	a := &Agent{m, &Rewriter{writer: m, lengths: d.limits, slotted: d.Slotted}, d}
+	a.speller, _ = m.(model.Speller)
 	if d.Guide != nil {
 		a.GuideBy(*d.Guide)
 	}
-	return a, err
+	return a, nil
 }
 
 // GuideBy has a critic of the two styles' training text steer the agent's search: see Options.Strength.
@@ -143,5 +160,5 @@ func (a *Agent) Save(folder string) error {
 
 // Leading makes a Rewriter of a mixture that the agent leads.
 func (a *Agent) Leading(mixture model.Writer) *Rewriter {
-	return &Rewriter{writer: mixture, lengths: a.limits}
+	return &Rewriter{writer: mixture, lengths: a.limits, speller: a.speller}
 }

@@ -1,13 +1,11 @@
 package agent
 
 import (
-	"cmp"
 	"math"
 	"slices"
 	"sync"
 
 	"restyle/pkg/critic"
-	"restyle/pkg/list"
 	"restyle/pkg/model"
 	"restyle/pkg/search"
 	"restyle/pkg/text"
@@ -52,23 +50,20 @@ func (g *guide) rerank(inputs []model.Input, pieces []*piece, strength float64, 
 	var pairs []model.Pair
 	for i, p := range pieces {
 		for _, output := range p.outputs {
-			there := model.Pair{Input: inputs[i], Target: output}
-			pairs = append(pairs, there, there.Reversed())
+			pairs = append(pairs, model.Pair{Input: inputs[i], Target: output})
 		}
 	}
-	likelihoods := g.logLikelihoods(pairs)
+	there, back := logLikelihoods(g.model, pairs), logLikelihoods(g.model, model.Reversed(pairs))
 	for i, p := range pieces {
-		c, to, source, order := g.critic(), model.SlotOf(inputs[i].To), text.Folded(inputs[i].Source), make([]int, len(p.outputs))
-		for n := range order {
-			output := text.Folded(p.outputs[n])
+		c, to, source := g.critic(), model.SlotOf(inputs[i].To), text.Folded(inputs[i].Source)
+		for n, output := range p.outputs {
+			output = text.Folded(output)
 			fluency, style := c.Models[to].LogProbability(output)+wordBonus*float64(len(output)), math.Log(critic.Sigmoid(c.Margin(output, to)))
 			changes := g.costOfOwnWords(source, output, 1-to) + g.costOfOwnWords(output, source, to)
-			p.rewrites[n].Score = likelihoods[0] + backWeight*likelihoods[1] + fluencyWeight*fluency + strength*styleWeight*style - changes
-			order[n], likelihoods = n, likelihoods[2:]
+			p.rewrites[n].Score = there[n] + backWeight*back[n] + fluencyWeight*fluency + strength*styleWeight*style - changes
 		}
-		slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(p.rewrites[b].Score, p.rewrites[a].Score) })
-		order = order[:min(wanted, len(order))]
-		p.rewrites, p.outputs = list.Pick(p.rewrites, order), list.Pick(p.outputs, order)
+		there, back = there[len(p.outputs):], back[len(p.outputs):]
+		p.keepBest(wanted)
 	}
 }
 
@@ -80,17 +75,4 @@ func (g *guide) costOfOwnWords(sentence, other []text.Token, style int) (cost fl
 		}
 	}
 	return cost
-}
-
-// logLikelihoods takes few pairs at a time, because a layout grows with the square of their length.
-func (g *guide) logLikelihoods(pairs []model.Pair) (all []float64) {
-	const mostCells = 1 << 15
-	for len(pairs) > 0 {
-		size := min(len(pairs), max(1, mostCells/(pairs[0].Length()*pairs[0].Length())))
-		g.model.Params().Worker().Scope(func() {
-			all = append(all, g.model.Prepare(pairs[:size], model.Layout{}).LogLikelihoods().Doubles()...)
-		})
-		pairs = pairs[size:]
-	}
-	return all
 }

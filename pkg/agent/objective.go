@@ -106,14 +106,14 @@ func (a *Agent) MetaObjective(tasks [][]model.Pair, s config.Meta, settings conf
 func (a *Agent) Sample(inputs []model.Input, count int, seeds *rand.Rand) (pairs []model.Pair) {
 	w, requests := a.worker(), make([]search.Request, len(inputs))
 	for i, input := range inputs {
-		requests[i] = search.Request{Limit: int(float64(a.limit(len(input.Source))) / headroom), Seed: seeds.Uint64()}
+		requests[i] = search.Request{Limit: int(float64(a.limit(len(a.spell(input.Source)))) / headroom), Seed: seeds.Uint64()}
 	}
 	defer a.Model.Params().Freeze()()
 	w.In(libtorch.Mode{}, func() {
 		state, lexicons := a.Model.Start(inputs, 0)
 		for i, samples := range search.Run(w, state, requests, search.Options{Sample: true, NBest: count}) {
 			for _, sample := range samples {
-				pairs = append(pairs, model.Pair{Input: inputs[i], Target: lexicons[i].Tokens(sample.Tokens)})
+				pairs = append(pairs, model.Pair{Input: inputs[i], Target: a.words(lexicons[i].Tokens(sample.Tokens))})
 			}
 		}
 	})

@@ -18,6 +18,8 @@ type Options struct {
 	// Strength is how much a guided agent prefers the target style to keeping the source's words. At 0 its model decides alone.
 	Strength   float64
 	KeepUnseen bool // never drop or change a word that the model has not seen
+	Int8       bool // multiply by a pretrained model's weights in 8 bits
+	NoDrafts   bool // have T5's greedy search read one token a step, which gives the same output more slowly
 	Explain    bool // also give each rewrite as a word diff
 	Batch      int  // the most sentences to decode together; 0 suits the device
 }
@@ -30,6 +32,7 @@ func OptionsFrom(s config.Settings) Options {
 		DeletionPenalty: s.Decode.DeletionPenalty,
 		Strength:        s.Decode.Strength,
 		KeepUnseen:      s.Decode.KeepUnseen,
+		Int8:            s.Decode.Precision == "int8",
 	}
 }
 

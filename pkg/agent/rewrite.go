@@ -9,6 +9,7 @@ import (
 
 	"restyle/libtorch"
 	"restyle/pkg/corpus"
+	"restyle/pkg/fault"
 	"restyle/pkg/model"
 	"restyle/pkg/search"
 	"restyle/pkg/text"
@@ -19,8 +20,14 @@ type Rewriter struct {
 	writer  model.Writer
 	lengths limits
 	slotted bool
-	guide   *guide // nil for most
+	// These are nil for most.
+	guide       *guide
+	speller     model.Speller
+	combination *combination
 }
+
+// Pretrained reports whether Options.Int8 has any effect.
+func (r *Rewriter) Pretrained() bool { return r.speller != nil }
 
 // Guided reports whether Options.Strength has any effect.
 func (r *Rewriter) Guided() bool { return r.guide != nil }
@@ -51,46 +58,27 @@ func Best(rewrites [][]Rewrite) []string {
 	return lines
 }
 
-// piece is what the model rewrites at once: a line, or part of one that is longer than any it trained on.
-type piece struct {
-	source   []text.Token
-	after    string // the white space that follows it
-	unseen   kept
-	rewrites []Rewrite
-	outputs  [][]text.Token // of the rewrites that a model wrote
-}
-
 // Rewrite gives each line from one to NBest rewrites, best first. White space around a line is kept,
 // and a blank line gives an empty one.
 func (r *Rewriter) Rewrite(ctx context.Context, direction corpus.Direction, lines []string, options Options) ([][]Rewrite, error) {
-	defer r.writer.Params().Freeze()()
 	pieces := make([][]*piece, len(lines))
 	for i, line := range lines {
 		pieces[i] = split(strings.TrimLeftFunc(line, unicode.IsSpace), r.lengths.LongestSource)
 	}
 	all := slices.Concat(pieces...)
 	slices.SortStableFunc(all, func(a, b *piece) int { return cmp.Compare(len(b.source), len(a.source)) })
-	if options.KeepUnseen {
-		for _, p := range all {
-			p.unseen = newKept(p.source, r.writer.MustCopy)
-		}
+	search := r.search
+	if r.combination != nil && !options.Sample {
+		search = r.combination.search
 	}
-	pending := slices.Clone(all)
-	for _, constrained := range []bool{false, true} {
-		for rest := pending; len(rest) > 0; {
-			if err := context.Cause(ctx); err != nil {
-				return nil, err
-			}
-			size := min(len(rest), r.batchSize(len(rest[0].source), options))
-			r.worker().Scope(func() {
-				if r.decode(direction, rest[:size], options, constrained); options.Explain {
-					r.explain(direction, rest[:size], options)
-				}
-			})
-			rest = rest[size:]
+	if err := r.inMode(options, func() error {
+		err := search(ctx, direction, all, options)
+		if err == nil && options.Explain {
+			r.explain(direction, all, options)
 		}
-		// With no word to keep, a constrained search would only repeat the first.
-		pending = slices.DeleteFunc(pending, func(p *piece) bool { return len(p.rewrites) > 0 || len(p.unseen.positions) == 0 })
+		return err
+	}); err != nil {
+		return nil, err
 	}
 	for _, p := range all {
 		if len(p.rewrites) == 0 { // nothing acceptable was found, and the input is better than a loop or a loss
@@ -107,16 +95,55 @@ func (r *Rewriter) Rewrite(ctx context.Context, direction corpus.Direction, line
 	return rewrites, nil
 }
 
+// inMode runs body with the weights frozen, in the precision that the options ask for.
+func (r *Rewriter) inMode(options Options, body func() error) (err error) {
+	w := r.worker()
+	mode := w.Mode()
+	if mode.Int8 = options.Int8 && r.Pretrained(); mode.Int8 && !libtorch.HasInt8(w.Device()) {
+		return fault.Inputf("decode.precision is int8, which needs an x86 CPU that passes a check of its sums, and this is %s: set it to fp32", w.Device())
+	}
+	defer r.writer.Params().Freeze()()
+	w.In(mode, func() { err = body() })
+	return err
+}
+
+// search gives each piece its acceptable rewrites, if it finds any.
+func (r *Rewriter) search(ctx context.Context, direction corpus.Direction, pieces []*piece, options Options) error {
+	for _, p := range pieces {
+		if p.spelt = r.spell(p.source); options.KeepUnseen {
+			p.unseen = newKept(p.source, r.writer.MustCopy)
+		}
+	}
+	pending := slices.DeleteFunc(slices.Clone(pieces), func(p *piece) bool { return r.speller != nil && len(p.spelt) > model.MostPieces })
+	slices.SortStableFunc(pending, func(a, b *piece) int { return cmp.Compare(len(b.spelt), len(a.spelt)) })
+	for _, constrained := range []bool{false, true} {
+		for rest := pending; len(rest) > 0; {
+			if err := context.Cause(ctx); err != nil {
+				return err
+			}
+			size := min(len(rest), r.batchSize(len(rest[0].spelt), options))
+			r.worker().Scope(func() { r.decode(direction, rest[:size], options, constrained) })
+			rest = rest[size:]
+		}
+		// With no word to keep, a constrained search would only repeat the first.
+		pending = slices.DeleteFunc(pending, func(p *piece) bool { return len(p.rewrites) > 0 || len(p.unseen.positions) == 0 })
+	}
+	return nil
+}
+
 // batchSize keeps a CPU's batch within its caches, and gives a GPU enough to do.
 func (r *Rewriter) batchSize(length int, options Options) int {
-	rows, tokens := 256, 16_000
+	rows, tokens, width := 256, 16_000, max(1, options.Beam, options.NBest)
 	if r.worker().Device().IsCUDA() {
 		rows, tokens = 2048, 128_000
 	}
-	return cmp.Or(options.Batch, max(1, min(rows/max(1, options.Beam, options.NBest), tokens/length)))
+	if r.Pretrained() { // whose every row keeps the keys and values of all its tokens
+		rows, tokens = rows/2, tokens/2/width
+	}
+	return cmp.Or(options.Batch, max(1, min(rows/width, tokens/max(1, length))))
 }
 
-// decode gives each piece its acceptable rewrites. A constrained search may not pass an unseen word by.
+// decode is one batch of search. A constrained search may not pass an unseen word by.
 func (r *Rewriter) decode(direction corpus.Direction, pieces []*piece, options Options, constrained bool) {
 	inputs, requests := make([]model.Input, len(pieces)), make([]search.Request, len(pieces))
 	for i, p := range pieces {
@@ -129,21 +156,28 @@ func (r *Rewriter) decode(direction corpus.Direction, pieces []*piece, options O
 		options.NBest = max(options.NBest, 2*options.Beam)
 	}
 	for i, p := range pieces {
-		requests[i] = search.Request{Limit: r.lengths.limit(len(p.source)), Seed: text.Seed(options.Seed, text.Detokenize(p.source))}
+		requests[i] = search.Request{Limit: r.lengths.limit(len(p.spelt)), Seed: text.Seed(options.Seed, text.Detokenize(p.source))}
+		if r.speller != nil && !options.NoDrafts {
+			requests[i].Source = lexicons[i].Numbers(p.spelt)
+		}
 		if guided {
 			requests[i].Bias = r.guide.bias(inputs[i], lexicons[i], options.Strength)
 		}
 		if constrained {
-			requests[i].Banned = func(prefix []int) []int { return p.unseen.banned(lexicons[i], prefix) }
+			unseen := newKept(p.spelt, r.writer.MustCopy)
+			requests[i].Banned = func(prefix []int) []int { return unseen.banned(lexicons[i], prefix) }
 		}
 	}
 	for i, hypotheses := range search.Run(r.worker(), state, requests, options.Options) {
 		for _, h := range hypotheses {
-			output := lexicons[i].Tokens(h.Tokens)
-			line := strings.TrimSpace(text.Detokenize(output))
-			if (h.Ended || !r.writer.Copies()) && line != "" && pieces[i].unseen.firstMissing(output) < 0 {
-				pieces[i].rewrites = append(pieces[i].rewrites, Rewrite{Text: line, Score: h.Score})
-				pieces[i].outputs = append(pieces[i].outputs, output)
+			p, output := pieces[i], r.words(lexicons[i].Tokens(h.Tokens))
+			rewrite := Rewrite{Text: strings.TrimSpace(text.Detokenize(output)), Score: h.Score}
+			switch {
+			case !h.Ended && r.writer.Copies() || rewrite.Text == "" || p.unseen.firstMissing(output) >= 0:
+			case options.Sample || r.speller == nil:
+				p.rewrites, p.outputs = append(p.rewrites, rewrite), append(p.outputs, output)
+			default:
+				p.add(rewrite, output)
 			}
 		}
 	}
@@ -152,58 +186,17 @@ func (r *Rewriter) decode(direction corpus.Direction, pieces []*piece, options O
 	}
 }
 
-// split cuts a line into pieces of at most limit tokens, at the end of a sentence or clause where it can.
-func split(line string, limit int) (pieces []*piece) {
-	isSpace := func(token text.Token) bool { return strings.TrimSpace(token.Text) == "" }
-	for rest := text.Tokenize(line); len(rest) > 0; {
-		end := len(rest)
-		if end > limit {
-			end = bestCut(rest, limit)
-		}
-		p := &piece{source: rest[:end]}
-		switch rest = rest[end:]; {
-		case isSpace(p.source[end-1]):
-			p.source, p.after = p.source[:end-1], p.source[end-1].Text
-		case len(rest) > 0 && isSpace(rest[0]):
-			p.after, rest = rest[0].Text, rest[1:]
-		case len(rest) > 0 && text.Spaced(p.source[end-1], rest[0]):
-			p.after = " "
-		}
-		pieces = append(pieces, p)
+// spell gives the tokens in which the model writes some words, and words is its inverse.
+func (r *Rewriter) spell(words []text.Token) []text.Token {
+	if r.speller == nil {
+		return words
 	}
-	return pieces
+	return r.speller.Spell(words)
 }
 
-func bestCut(tokens []text.Token, limit int) int {
-	for _, marks := range []string{".!?。！？…।؟", ";:；：", ",，、"} {
-		for end := limit; end > limit/8; end-- {
-			closing := tokens[end].Join == text.JoinLeft // such as a quotation mark, which belongs to what came before
-			if last := tokens[end-1].Text; !closing && len(last) <= len("。") && strings.ContainsAny(last, marks) {
-				return end
-			}
-		}
+func (r *Rewriter) words(written []text.Token) []text.Token {
+	if r.speller == nil {
+		return written
 	}
-	return limit
-}
-
-// join puts a line together again. Its nth rewrite is made of each piece's nth, or else its last.
-func join(indent string, pieces []*piece) []Rewrite {
-	if len(pieces) == 0 {
-		return []Rewrite{{}}
-	}
-	most := slices.MaxFunc(pieces, func(a, b *piece) int { return len(a.rewrites) - len(b.rewrites) })
-	rewrites := make([]Rewrite, len(most.rewrites))
-	for n := range rewrites {
-		parts := []string{indent}
-		for _, p := range pieces {
-			rewrite := p.rewrites[min(n, len(p.rewrites)-1)]
-			if first := slices.IndexFunc(rewrite.Words, func(w Word) bool { return w.Change != Removed }); first >= 0 {
-				rewrite.Words[first].Before = parts[len(parts)-1]
-			}
-			parts, rewrites[n].Words = append(parts, rewrite.Text, p.after), append(rewrites[n].Words, rewrite.Words...)
-			rewrites[n].Score += rewrite.Score / float64(len(pieces))
-		}
-		rewrites[n].Text = strings.Join(parts, "")
-	}
-	return rewrites
+	return text.Tokenize(strings.TrimSpace(text.Detokenize(written)))
 }

@@ -26,6 +26,9 @@ func (s *Settings) keys() []key { return keysOf(reflect.ValueOf(s).Elem(), "", f
 
 func keysOf(section reflect.Value, prefix string, free bool) (keys []key) {
 	for field, value := range section.Fields() {
+		if field.Tag.Get("key") == "" {
+			continue
+		}
 		k := key{name: prefix + field.Tag.Get("key"), tag: field.Tag, field: value}
 		k.free = free || k.has("free")
 		if value.Kind() == reflect.Struct {

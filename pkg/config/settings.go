@@ -1,31 +1,39 @@
 // Package config holds restyle's settings, and reads them from presets, files, the environment and flags.
 package config
 
-import "time"
+import (
+	"time"
+
+	"restyle/pkg/hub"
+)
 
 // Settings is the whole configuration; configs/default.yaml gives the defaults. Tags name each key and
 // bound its value. A key tagged `free` may change while a run is under way, because it does not shape the result.
 // The tag `auto` gives the value that stands for the word auto.
 type Settings struct {
-	Seed      int      `key:"seed" min:"0"`
-	Device    string   `key:"device" match:"auto|cpu|cuda|cuda:[0-9]+" free:""`
-	Precision string   `key:"precision" match:"auto|fp32|bf16"`
-	Threads   int      `key:"threads" min:"0" max:"1024" auto:"0" free:""`
-	Parallel  int      `key:"parallel" min:"0" max:"1024" auto:"0" free:""`
-	Store     string   `key:"store" free:""`
-	Log       Log      `key:"log" free:""`
-	Data      Data     `key:"data"`
-	Model     Model    `key:"model"`
-	Base      Base     `key:"base"`
-	Agents    Agents   `key:"agents"`
-	Semi      Semi     `key:"semi"`
-	SOS       SOS      `key:"sos"`
-	MAT       MAT      `key:"mat"`
-	Unpaired  Unpaired `key:"unpaired"`
-	Meta      Meta     `key:"meta"`
-	Judge     Judge    `key:"judge"`
-	Train     Train    `key:"train"`
-	Decode    Decode   `key:"decode"`
+	Seed               int      `key:"seed" min:"0"`
+	Device             string   `key:"device" match:"auto|cpu|cuda|cuda:[0-9]+" free:""`
+	Precision          string   `key:"precision" match:"auto|fp32|bf16"`
+	Threads            int      `key:"threads" min:"0" max:"1024" auto:"0" free:""`
+	Parallel           int      `key:"parallel" min:"0" max:"1024" auto:"0" free:""`
+	Store              string   `key:"store" free:""`
+	Pretrained         string   `key:"pretrained"`
+	PretrainedRevision string   `key:"pretrained_revision"`
+	PretrainedDigest   string   `key:"pretrained_digest"`
+	Log                Log      `key:"log" free:""`
+	Data               Data     `key:"data"`
+	Model              Model    `key:"model"`
+	Base               Base     `key:"base"`
+	Agents             Agents   `key:"agents"`
+	Semi               Semi     `key:"semi"`
+	SOS                SOS      `key:"sos"`
+	MAT                MAT      `key:"mat"`
+	Partner            Partner  `key:"partner"`
+	Unpaired           Unpaired `key:"unpaired"`
+	Meta               Meta     `key:"meta"`
+	Judge              Judge    `key:"judge"`
+	Train              Train    `key:"train"`
+	Decode             Decode   `key:"decode"`
 }
 
 // Log says what goes to standard error.
@@ -47,7 +55,7 @@ type Data struct {
 
 // Model is an agent's architecture.
 type Model struct {
-	Kind       string     `key:"kind" json:"kind" match:"copy|atts2s|crossalign|vae|template|deleteretrieve"`
+	Kind       string     `key:"kind" json:"kind" match:"copy|t5|atts2s|sttbt|crossalign|vae|template|deleteretrieve"`
 	Width      int        `key:"width" json:"width" min:"2" max:"4096" even:""`
 	Layers     int        `key:"layers" json:"layers" min:"1" max:"8"`
 	Dropout    float64    `key:"dropout" json:"dropout" min:"0" max:"0.9"`
@@ -56,10 +64,32 @@ type Model struct {
 	Salience   float64    `key:"salience" json:"salience" min:"1"`
 	CrossAlign CrossAlign `key:"crossalign" json:"crossalign"`
 	VAE        VAE        `key:"vae" json:"vae"`
+	T5         T5         `key:"t5" json:"t5,omitzero"`
+	STTBT      STTBT      `key:"sttbt" json:"sttbt,omitzero"`
+	Pretrained hub.Pin    `json:"pretrained,omitzero"` // set by Resolved
 }
 
 // LearnsPairs is false for the kinds of model that learn only by rebuilding sentences of each style.
-func (m Model) LearnsPairs() bool { return m.Kind == "copy" || m.Kind == "atts2s" }
+func (m Model) LearnsPairs() bool { return m.Kind == "copy" || m.Kind == "atts2s" || m.IsT5() }
+
+// IsT5 holds for the kind that starts from a pretrained model.
+func (m Model) IsT5() bool { return m.Kind == "t5" }
+
+// NeedsPretrained also holds for the kind that has one translate for it.
+func (m Model) NeedsPretrained() bool { return m.IsT5() || m.Kind == "sttbt" }
+
+// T5 is how a pretrained model is fine-tuned.
+type T5 struct {
+	Method string  `key:"method" json:"method" match:"lora|full"`
+	Rank   int     `key:"rank" json:"rank" min:"1" max:"1024"`
+	Alpha  float64 `key:"alpha" json:"alpha" min:"0.001" max:"10000"`
+	Effort float64 `key:"effort" json:"-" min:"0.001" max:"100"`
+}
+
+// STTBT is the weight of that model's classifier.
+type STTBT struct {
+	Classifier float64 `key:"classifier" json:"classifier" min:"0" max:"1000"`
+}
 
 // CrossAlign is the game between that model's decoder and its discriminators.
 type CrossAlign struct {
@@ -120,6 +150,11 @@ type MAT struct {
 	Controller Network `key:"controller"`
 }
 
+// Partner is the copy-aware agents that are trained beside those of T5, and combined with them.
+type Partner struct {
+	Enabled bool `key:"enabled"`
+}
+
 // Unpaired is how a task with no pairs is learnt.
 type Unpaired struct {
 	Method string `key:"method" match:"back-translation|dualrl|none"`
@@ -178,7 +213,7 @@ func (n Network) Train(saveEvery time.Duration) Train {
 // Train drives the trainer loop. What is auto follows the size of the data.
 type Train struct {
 	Optimizer      string        `key:"optimizer" match:"adamw|sgd"`
-	LearningRate   float64       `key:"learning_rate" min:"1e-9" max:"100"`
+	LearningRate   float64       `key:"learning_rate" min:"1e-9" max:"100" auto:"0"`
 	Schedule       string        `key:"schedule" match:"linear|cosine|inverse_sqrt|constant"`
 	Warmup         float64       `key:"warmup" min:"0" max:"1"`
 	WeightDecay    float64       `key:"weight_decay" min:"0" max:"10" auto:"-1"`
@@ -194,6 +229,7 @@ type Train struct {
 	Average        float64       `key:"average" min:"0" max:"1"`
 	MaxTime        time.Duration `key:"max_time" min:"0"`
 	SaveEvery      time.Duration `key:"save_every" min:"0" free:""`
+	Effort         float64       // if set, by Resolved, the share of the automatic amount of training
 }
 
 // Decode is how a run searches for outputs, unless a call says otherwise.
@@ -203,4 +239,5 @@ type Decode struct {
 	DeletionPenalty float64 `key:"deletion_penalty" min:"0" max:"10"`
 	Strength        float64 `key:"strength" min:"0" max:"10"`
 	KeepUnseen      bool    `key:"keep_unseen"`
+	Precision       string  `key:"precision" match:"fp32|int8"`
 }

@@ -81,3 +81,23 @@ func (c *BLEUCounts) score() float64 {
 }
 
 func distance(a, b int) int { return max(a-b, b-a) }
+
+// BLEUGains says how much corpus BLEU would rise if one line took another of its options, with the others as chosen.
+func BLEUGains(options [][]BLEUCounts, chosen []int) [][]float64 {
+	after := make([]BLEUCounts, len(options)+1) // the sum of the chosen from each line on
+	for i := len(options) - 1; i >= 0; i-- {
+		after[i] = after[i+1]
+		after[i].add(options[i][chosen[i]])
+	}
+	var before BLEUCounts
+	gains, score := make([][]float64, len(options)), after[0].score()
+	for i, own := range options {
+		for _, option := range own {
+			option.add(before)
+			option.add(after[i+1])
+			gains[i] = append(gains[i], option.score()-score)
+		}
+		before.add(own[chosen[i]])
+	}
+	return gains
+}

@@ -70,6 +70,18 @@ type Writer interface {
 	MustCopy(token text.Token) bool
 }
 
+// Speller is a Writer that reads words, but writes pieces of them. Its Output and its lexicons hold pieces.
+type Speller interface {
+	// Spell gives pieces that Detokenize joins into the same text as the words.
+	Spell(words []text.Token) []text.Token
+}
+
+// MostPieces is the most that a Speller reads of a sentence.
+const MostPieces = 1024
+
+// BackTranslated ends the name of a source's style if a reverse model wrote it.
+const BackTranslated = "\nback-translated"
+
 // Batch is pairs laid out for one model.
 type Batch interface {
 	// LogLikelihoods is log p(target, End | input) for each pair, [pairs]. It runs on the worker.

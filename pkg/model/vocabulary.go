@@ -1,6 +1,8 @@
 package model
 
 import (
+	"math"
+	"slices"
 	"strings"
 
 	"restyle/pkg/text"
@@ -35,4 +37,27 @@ func RecurringTokens(sentences [][]text.Token) *text.Vocabulary[text.Token] {
 		}
 	}
 	return NewTokenVocabulary(&counts, 2, limit)
+}
+
+// Respelled lists the keys of those tokens of a class that targets nearly always replace, as a style that spells
+// numbers out does. A few pairs that happen to change one are no ground to change it again.
+func Respelled(pairs []Pair, class func(text.Token) bool) []string {
+	const leastPairs, leastShare = 5, 0.8
+	var held, dropped text.Counter[string]
+	for _, pair := range pairs {
+		holds := func(side []text.Token, key string) bool {
+			return slices.ContainsFunc(side, func(token text.Token) bool { return token.Key() == key })
+		}
+		for i, token := range pair.Source {
+			if !class(token) || holds(pair.Source[:i], token.Key()) {
+				continue
+			}
+			if held.Add(token.Key()); !holds(pair.Target, token.Key()) {
+				dropped.Add(token.Key())
+			}
+		}
+	}
+	return dropped.Commonest(math.MaxInt, func(key string) bool {
+		return dropped.Count(key) >= leastPairs && float64(dropped.Count(key)) >= leastShare*float64(held.Count(key))
+	})
 }

@@ -37,7 +37,7 @@ func (p *Param) Linear(x Tensor, bias *Param) Tensor {
 		b = bias.Cast()
 	}
 	switch {
-	case p.params.packed != nil:
+	case p.params.Frozen():
 		return p.params.Derive(p.Name, p.Cast).Linear(x, b)
 	case p.params.unrolling:
 		if p.unrolled == nil {
@@ -56,7 +56,7 @@ func (p *Param) Linear(x Tensor, bias *Param) Tensor {
 type Params struct {
 	worker    *libtorch.Worker
 	list      []*Param
-	packed    map[string]libtorch.Packed // not nil while frozen
+	kept      map[keptKey]Freer // not nil while frozen
 	unrolling bool
 }
 
@@ -142,27 +142,46 @@ func With(params []*Param, values []Tensor, body func()) {
 // Freeze promises that the values will neither change nor be differentiated until thaw is called, so that
 // layers may keep them packed. Freezing frozen parameters changes nothing.
 func (ps *Params) Freeze() (thaw func()) {
-	if ps.packed != nil {
+	if ps.kept != nil {
 		return func() {}
 	}
-	ps.packed = map[string]libtorch.Packed{}
+	ps.kept = map[keptKey]Freer{}
 	return func() {
-		for _, packed := range ps.packed {
-			packed.Free()
+		for _, kept := range ps.kept {
+			kept.Free()
 		}
-		ps.packed = nil
+		ps.kept = nil
 	}
 }
 
+// Freer holds tensors that outlast their scope.
+type Freer interface{ Free() }
+
+type keptKey struct {
+	name string
+	mode libtorch.Mode
+}
+
+// Keep gives something that is computed from frozen parameters, only once for each mode.
+func Keep[T Freer](ps *Params, name string, compute func() T) T {
+	key := keptKey{name, ps.worker.Mode()}
+	kept, known := ps.kept[key]
+	if !known {
+		ps.worker.Scope(func() { kept = compute() })
+		ps.kept[key] = kept
+	}
+	return kept.(T)
+}
+
+// Frozen reports whether Freeze's promise holds.
+func (ps *Params) Frozen() bool { return ps.kept != nil }
+
 // Derive packs a weight that is computed from the parameters. While they are frozen it does so only once.
 func (ps *Params) Derive(name string, weight func() Tensor) libtorch.Packed {
-	packed, known := ps.packed[name]
-	if !known {
-		if packed = weight().Pack(); ps.packed != nil {
-			ps.packed[name] = packed.Persist()
-		}
+	if !ps.Frozen() {
+		return weight().Pack()
 	}
-	return packed
+	return Keep(ps, name, func() libtorch.Packed { return weight().Pack().Persist() })
 }
 
 // Unrolled calls step for each time step. Every weight that step multiplies by gets its gradient as one

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"maps"
 	"os"
 	"path/filepath"
@@ -22,7 +23,7 @@ const (
 )
 
 var dtypeNames = map[libtorch.DType]string{
-	libtorch.Float32: "F32", libtorch.Float64: "F64", libtorch.BFloat16: "BF16", libtorch.Int64: "I64", libtorch.Bool: "BOOL",
+	libtorch.Float32: "F32", libtorch.Float64: "F64", libtorch.BFloat16: "BF16", libtorch.Float16: "F16", libtorch.Int64: "I64", libtorch.Bool: "BOOL",
 }
 
 type storedTensor struct {
@@ -63,37 +64,42 @@ func WriteSafetensors(path string, tensors map[string]Tensor, metadata map[strin
 	return file.CloseAtomicallyReplace()
 }
 
-// Safetensors is a file that has been read into host memory.
+// Safetensors is a file whose header has been read.
 type Safetensors struct {
 	Metadata map[string]string
 	path     string
 	tensors  map[string]storedTensor
-	data     []byte
+	start    int64 // of the tensors' bytes
 }
 
-// ReadSafetensors reads a file and checks its header.
+// ReadSafetensors reads a file's header, and checks that the file holds all that it lists.
 func ReadSafetensors(path string) (*Safetensors, error) {
-	data, err := os.ReadFile(path)
+	file, err := os.Open(path)
 	if err != nil {
 		return nil, err
 	}
-	file := &Safetensors{path: path, tensors: map[string]storedTensor{}}
-	if err := file.parse(data); err != nil {
+	defer file.Close()
+	info, err := file.Stat()
+	if err != nil {
+		return nil, err
+	}
+	f := &Safetensors{path: path, tensors: map[string]storedTensor{}}
+	if err := f.parse(file, info.Size()); err != nil {
 		return nil, fmt.Errorf("%s is damaged: %w", path, err)
 	}
-	return file, nil
+	return f, nil
 }
 
-func (f *Safetensors) parse(data []byte) error {
-	if len(data) < lengthBytes || binary.LittleEndian.Uint64(data) > uint64(len(data)-lengthBytes) {
+func (f *Safetensors) parse(file io.Reader, size int64) error {
+	var length uint64
+	if err := binary.Read(file, binary.LittleEndian, &length); err != nil || length > uint64(size-lengthBytes) {
 		return errors.New("it ends inside its header")
 	}
-	end := lengthBytes + binary.LittleEndian.Uint64(data)
+	f.start = lengthBytes + int64(length)
 	var entries map[string]json.RawMessage
-	if err := json.Unmarshal(data[lengthBytes:end], &entries); err != nil {
+	if err := json.NewDecoder(io.LimitReader(file, int64(length))).Decode(&entries); err != nil {
 		return err
 	}
-	f.data = data[end:]
 	for name, entry := range entries {
 		if name == metadataKey {
 			if err := json.Unmarshal(entry, &f.Metadata); err != nil {
@@ -105,7 +111,7 @@ func (f *Safetensors) parse(data []byte) error {
 		if err := json.Unmarshal(entry, &t); err != nil {
 			return err
 		}
-		if t.Offsets[0] < 0 || t.Offsets[0] > t.Offsets[1] || t.Offsets[1] > len(f.data) {
+		if t.Offsets[0] < 0 || t.Offsets[0] > t.Offsets[1] || int64(t.Offsets[1]) > size-f.start {
 			return fmt.Errorf("it ends before %s does", name)
 		}
 		f.tensors[name] = t
@@ -121,11 +127,27 @@ func (f *Safetensors) Tensor(w *libtorch.Worker, name string) (Tensor, error) {
 	}
 	for dtype, dtypeName := range dtypeNames {
 		if dtypeName == stored.DType {
-			return w.FromBytes(f.data[stored.Offsets[0]:stored.Offsets[1]], dtype, stored.Shape...), nil
+			return f.read(w, stored, dtype)
 		}
 	}
 	return Tensor{}, fmt.Errorf("%s: %s has the unsupported type %s", f.path, name, stored.DType)
 }
+
+func (f *Safetensors) read(w *libtorch.Worker, stored storedTensor, dtype libtorch.DType) (Tensor, error) {
+	file, err := os.Open(f.path)
+	if err != nil {
+		return Tensor{}, err
+	}
+	defer file.Close()
+	t, err := w.Read(io.NewSectionReader(file, f.start+int64(stored.Offsets[0]), int64(stored.Offsets[1]-stored.Offsets[0])), dtype, stored.Shape...)
+	if err != nil {
+		return Tensor{}, fmt.Errorf("%s is damaged: %w", f.path, err)
+	}
+	return t, nil
+}
+
+// Shape is that of a tensor in the file, or nil if it has none of that name.
+func (f *Safetensors) Shape(name string) []int { return f.tensors[name].Shape }
 
 // AssignTo copies the file into tensors that must have exactly its names and shapes.
 func (f *Safetensors) AssignTo(targets map[string]Tensor) (err error) {

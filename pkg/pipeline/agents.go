@@ -8,6 +8,7 @@ import (
 
 	"go.uber.org/zap"
 
+	"restyle/libtorch"
 	"restyle/pkg/agent"
 	"restyle/pkg/config"
 	"restyle/pkg/corpus"
@@ -147,6 +148,11 @@ func (e *execution) backTranslate(ctx context.Context) error {
 	return run.WriteJSON(filepath.Join(e.folder, pairsFile), rows)
 }
 
+// quickOptions are those of a validation: greedy, and in 8 bits for T5 where it trains in 16.
+func (e *execution) quickOptions() agent.Options {
+	return agent.Options{DeletionPenalty: e.settings.Decode.DeletionPenalty, Int8: e.compute.Precision == "bf16" && libtorch.HasInt8(e.compute.Device)}
+}
+
 // validation is the mean over tasks of greedy BLEU on dev, or nil if dev has too few references.
 func (e *execution) validation(a *agent.Agent) (func() float64, error) {
 	var sets [][]corpus.Row
@@ -172,7 +178,7 @@ func (e *execution) validation(a *agent.Agent) (func() float64, error) {
 	return func() (mean float64) {
 		for i, rows := range sets {
 			// A validation is never cut short, or the run would depend on when it was stopped. So it cannot fail.
-			bleu, _ := a.BLEU(context.Background(), directions[i], rows, agent.Options{DeletionPenalty: e.settings.Decode.DeletionPenalty})
+			bleu, _ := a.BLEU(context.Background(), directions[i], rows, e.quickOptions())
 			mean += bleu / float64(len(sets))
 		}
 		return mean

@@ -19,13 +19,13 @@ func (e *execution) trainController(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	members, _, err := e.members(e.Stage)
+	agents, err := e.agents(e.Stage)
 	if err != nil {
 		return err
 	}
 	method, pairs := mat.Methods[s.Method], model.NewPairs(task, corpus.Sample(rows, s.Controller.Steps*s.Controller.Batch))
 	e.worker.Seed(e.seed()) // loading the members drew numbers
-	controller, settings := mat.NewController(e.worker, s.Controller, len(members), method.Listens, pairs), s.Controller.Train(e.settings.Train.SaveEvery)
-	objective := mat.New(members, controller).Objective(pairs, model.NewPairs(task, corpus.Sample(dev, mostDevRows)), method, settings, e.seed())
+	controller, settings := mat.NewController(e.worker, s.Controller, len(agents), method.Listens, pairs), s.Controller.Train(e.settings.Train.SaveEvery)
+	objective := mat.New(membersOf(e.Stage, agents), controller).Objective(pairs, model.NewPairs(task, corpus.Sample(dev, mostDevRows)), method, settings, e.seed())
 	return fit(ctx, e, objective, settings, controller.Save)
 }

@@ -52,6 +52,7 @@ var runners = map[string]func(*execution, context.Context) error{
 	classifierKind:    resumable((*execution).trainClassifier),
 	neighboursKind:    (*execution).chooseNeighbours,
 	controllerKind:    resumable((*execution).trainController),
+	combineKind:       (*execution).fitCombination,
 	selectKind:        (*execution).selectSystem,
 }
 
@@ -75,9 +76,7 @@ func RunStage(ctx context.Context, store run.Store, stage run.Stage, env Environ
 	if e.settings, err = env.Settings.With(stage.Name, stage.Settings); err != nil {
 		return err
 	}
-	if e.settings.Train.WeightDecay < 0 && !e.settings.Model.LearnsPairs() { // whose latent spaces need all that they can hold
-		e.settings.Train.WeightDecay = 0
-	}
+	e.settings = e.settings.Resolved()
 	if e.compute, err = compute.Choose(e.settings); err != nil {
 		return err
 	}

@@ -33,6 +33,7 @@ const (
 	classifierKind    = "classifier"
 	neighboursKind    = "neighbours"
 	controllerKind    = "controller"
+	combineKind       = "combine"
 	selectKind        = "select"
 	judgeKind         = "judge"
 	verdictKind       = "verdict"
@@ -55,16 +56,18 @@ const (
 
 // The names of the systems that a task may have, in the order in which they are made.
 const (
-	BaseSystem  = "base"
-	AgentSystem = "agent" // trained on pairs alone, or on none
-	SemiSystem  = "semi"
-	MATSystem   = "mat"
+	PartnerSystem  = "partner" // the copy-aware agent beside one of T5
+	BaseSystem     = "base"
+	AgentSystem    = "agent" // trained on pairs alone, or on none
+	SemiSystem     = "semi"
+	CombinedSystem = "combined"
+	MATSystem      = "mat"
 	// EarlierSystem is a mixture from before an add changed the task's neighbours. It is listed only while it is final.
 	EarlierSystem = "earlier-mat"
 )
 
 // SystemNames lists them all.
-var SystemNames = []string{BaseSystem, AgentSystem, SemiSystem, MATSystem, EarlierSystem}
+var SystemNames = []string{PartnerSystem, BaseSystem, AgentSystem, SemiSystem, CombinedSystem, MATSystem, EarlierSystem}
 
 // Step is a stage, and its place among those that can run beside it.
 type Step struct {
@@ -79,10 +82,12 @@ type task struct {
 	corpus.Direction
 	*cohort
 	place
-	unpaired   bool
-	earlierDev map[string][]run.Input // for each of its styles, the dev sets so far that have pairs with it
-	systems    []system               // in the order of SystemNames
-	agent      system                 // the one of them that speaks for the task in mixtures
+	unpaired       bool
+	earlierDev     map[string][]run.Input // for each of its styles, the dev sets so far that have pairs with it
+	systems        []system               // in the order of SystemNames
+	agent          system                 // the one of them that speaks for the task in mixtures
+	backTranslated string                 // the stage that made its back-translations, if any did
+	drafts         []run.Input            // with no pairs, those that its agent last learnt from
 }
 
 // system is a trained stage as a way to do a task, and the stage that scores it on dev.
@@ -94,12 +99,12 @@ type cohort struct {
 }
 
 // shaping is the named settings, for a stage's digest. It leaves out keys that are newer than the cohort, so that
-// a later release plans the same stages for it.
+// a later release plans the same stages for it, and those of other kinds of model.
 func (c *cohort) shaping(names ...string) map[string]any {
-	values := c.settings.Shaping(names...)
+	values, unread := c.settings.Shaping(names...), c.settings.Shaping(c.settings.Model.Unread()...)
 	maps.DeleteFunc(values, func(key string, _ any) bool {
 		_, recorded := c.Settings[key]
-		return !recorded
+		return !recorded || unread[key] != nil
 	})
 	return values
 }
@@ -135,7 +140,9 @@ type planner struct {
 	first         *cohort // whose settings hold for all that compares or mixes tasks
 	steps         []Step
 	tasks         []*task
-	base, reverse string // the first cohort's joint stages, if it has them
+	base, reverse string       // the first cohort's joint stages, if it has them
+	layers        config.Model // theirs
+	partners      *planner     // of the copy-aware agents beside those of T5; nil if there are none
 }
 
 // Plan lists the stages that a run calls for, parents first, without those of its corpora. A controller's digest
@@ -156,12 +163,15 @@ func plan(r *run.Run) (*planner, error) {
 		if err != nil {
 			return nil, err
 		}
+		if settings.HasPartner() {
+			p.planPartners(&cohort{recorded, settings}, i == 0)
+		}
 		p.planAgents(&cohort{recorded, settings}, i == 0)
 	}
 	choices := p.planNeighbours()
 	for i, t := range p.tasks {
 		t.place = place{i, len(p.tasks)}
-		if choice := choices[t.From]; choice == "" || t.unpaired {
+		if choice := choices[t.From]; choice == "" || !t.mixes(p.first) {
 			p.planSelection(t)
 		} else if r.Store().Has(choice) {
 			if err := p.planController(t, choice); err != nil {
@@ -174,6 +184,9 @@ func plan(r *run.Run) (*planner, error) {
 }
 
 func (p *planner) add(stage run.Stage, at place) (id string) {
+	if stage.Settings["model.kind"] == "t5" { // to tell it from its partner's
+		stage.Name = "t5 " + stage.Name
+	}
 	stage = stage.Sealed()
 	if !slices.ContainsFunc(p.steps, func(s Step) bool { return s.ID == stage.ID }) {
 		p.steps = append(p.steps, Step{stage, at})

@@ -23,7 +23,7 @@ func (p *planner) planAgents(c *cohort, first bool) {
 		if directions = append(directions, direction); i >= len(c.Tasks) {
 			continue
 		}
-		if paired = append(paired, t); t.backTranslates() {
+		if paired = append(paired, t); t.backTranslates() && !c.settings.HasPartner() {
 			reversed = append(reversed, direction)
 		}
 	}
@@ -39,7 +39,10 @@ func (p *planner) planAgents(c *cohort, first bool) {
 	}
 	p.tasks = p.tasks[:before+len(c.Tasks)]
 	couples = slices.DeleteFunc(couples, func(both *couple) bool { return slices.Contains(c.BaseTasks, both.tasks[0].Direction) })
-	if sameLayers(c.settings.Model, p.Settings.Model) {
+	if first {
+		p.layers = c.settings.Model
+	}
+	if sameLayers(c.settings.Model, p.layers) {
 		base, reverse = p.base, p.reverse
 	}
 	if shared && len(reversed) > 0 && first {
@@ -67,6 +70,9 @@ func (p *planner) planAgents(c *cohort, first bool) {
 			p.addSystem(t, AgentSystem, agents[i])
 		}
 		t.agent = t.systems[len(t.systems)-1]
+		if partner := p.partnerOf(t); partner != nil {
+			p.planCombination(t, partner)
+		}
 	}
 }
 
@@ -101,13 +107,14 @@ func (p *planner) planBase(c *cohort, paired []corpus.Direction, couples []*coup
 }
 
 func sameLayers(a, b config.Model) bool {
-	return a.Kind == b.Kind && a.Width == b.Width && a.Layers == b.Layers && a.Outputs == b.Outputs && a.VAE.StyleWidth == b.VAE.StyleWidth
+	return a.Kind == b.Kind && a.Width == b.Width && a.Layers == b.Layers && a.Outputs == b.Outputs && a.VAE.StyleWidth == b.VAE.StyleWidth &&
+		(!a.IsT5() || a.T5.Method == b.T5.Method && a.T5.Rank == b.T5.Rank && a.T5.Alpha == b.T5.Alpha)
 }
 
 // training starts a stage that trains a model on the tasks' pairs.
 func (p *planner) training(c *cohort, kind string, tasks []corpus.Direction, parent string) run.Stage {
 	stage := run.Stage{Kind: kind, Name: kind, Inputs: append(c.parts(tasks, corpus.Train, corpus.Dev), whole(parentRole, parent)...)}
-	stage.Settings = c.shaping("seed", "precision", "model", "train", "decode.deletion_penalty")
+	stage.Settings = c.shaping("seed", "precision", "model", "train", "decode.deletion_penalty", "pretrained", "pretrained_revision", "pretrained_digest")
 	if kind != baseKind && len(tasks) == 1 {
 		stage.Name += " " + tasks[0].String()
 	}
@@ -132,13 +139,17 @@ func (p *planner) planAgent(t *task, base, reverse string) string {
 	if t.takesRoundTrips() {
 		stage.Inputs = append(stage.Inputs, t.part(unpairedPart(t.From))...)
 	}
-	if t.backTranslates() {
+	if partner := p.partnerOf(t); partner != nil { // which back-translates at a twentieth of the cost
+		t.backTranslated = partner.backTranslated
+	} else if t.backTranslates() {
 		if reverse == "" {
 			reverse = p.add(p.training(t.cohort, reverseKind, own, ""), t.place)
 		}
 		settings := t.shaping("seed", "semi.lines", "semi.temperature", "decode.deletion_penalty")
-		back := p.add(t.stage(backTranslateKind, settings, whole(reverseRole, reverse), t.part(unpairedPart(t.To))), t.place)
-		stage.Inputs = append(stage.Inputs, run.Input{Role: backTranslatedRole, Labels: directionLabels(t.Direction), Stage: back, File: pairsFile})
+		t.backTranslated = p.add(t.stage(backTranslateKind, settings, whole(reverseRole, reverse), t.part(unpairedPart(t.To))), t.place)
+	}
+	if t.backTranslates() {
+		stage.Inputs = append(stage.Inputs, run.Input{Role: backTranslatedRole, Labels: directionLabels(t.Direction), Stage: t.backTranslated, File: pairsFile})
 		if t.takesRoundTrips() {
 			stage.Inputs = append(stage.Inputs, whole(reverseRole, reverse)...)
 		}

@@ -89,12 +89,16 @@ func (p *planner) planRounds(both *couple, base string, at place) {
 		return p.add(named(stage, name, both.styles), at)
 	}
 	first := both.file(draftsRole, both.draft, draftsFile)
-	agent := train(roundKind, "round 0", base, first)
+	drafts, rounds := []run.Input{first}, s.Unpaired.Rounds
+	if partner := p.partnerOf(both.tasks[0]); partner != nil { // whose rounds cost far less
+		drafts, rounds = partner.drafts, 0
+	}
+	agent := train(roundKind, "round 0", base, drafts...)
 	if s.Unpaired.Method == "dualrl" {
 		agent = train(dualKind, dualKind, agent, first)
 	}
-	for round := 1; round <= s.Unpaired.Rounds && s.Guided(); round++ {
-		var drafts []run.Input
+	for round := 1; round <= rounds && s.Guided(); round++ {
+		drafts = nil
 		for slot, style := range both.styles {
 			stage := run.Stage{
 				Kind: redraftKind, Name: fmt.Sprint(redraftKind, " ", round, " ", corpus.Direction{From: style, To: both.styles[1-slot]}),
@@ -105,7 +109,7 @@ func (p *planner) planRounds(both *couple, base string, at place) {
 		agent = train(roundKind, fmt.Sprint(roundKind, " ", round), agent, drafts...)
 	}
 	for i, t := range both.tasks {
-		t.place = place{2*at.index + i, 2 * at.peers}
+		t.place, t.drafts = place{2*at.index + i, 2 * at.peers}, drafts
 		p.addSystem(t, AgentSystem, agent)
 	}
 	stage := run.Stage{Kind: spacesKind, Settings: p.first.shaping("decode"), Inputs: append(whole(systemRole, agent), sentences)}

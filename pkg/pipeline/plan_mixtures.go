@@ -17,7 +17,7 @@ func (p *planner) planNeighbours() map[string]string {
 		return nil
 	}
 	for _, t := range p.tasks {
-		if !t.unpaired { // a controller needs pairs
+		if t.mixes(p.first) {
 			groups[t.From] = append(groups[t.From], t)
 		}
 	}
@@ -41,6 +41,11 @@ func (p *planner) planNeighbours() map[string]string {
 		choices[from] = p.add(stage, sideBySide)
 	}
 	return choices
+}
+
+// mixes holds for a task that has pairs for a controller, and an agent that writes the same tokens as the first cohort's.
+func (t *task) mixes(first *cohort) bool {
+	return !t.unpaired && t.settings.Model.IsT5() == first.settings.Model.IsT5()
 }
 
 // inFloat32 is for networks too small to gain from another precision.
@@ -82,11 +87,11 @@ func (p *planner) planController(t *task, choice string) error {
 	return nil
 }
 
-// Reserves reports whether a run of these tasks has a controller that learns from reserved pairs.
+// Reserves reports whether a run of these tasks has a controller or a combination that learns from reserved pairs.
 func Reserves(s config.Settings, tasks []corpus.Direction) bool {
 	sources := map[string]bool{}
 	for _, t := range tasks {
 		sources[t.From] = true
 	}
-	return s.MAT.Enabled && s.Model.LearnsPairs() && s.MAT.Method == "reserved" && len(sources) < len(tasks)
+	return s.HasPartner() || s.MAT.Enabled && s.Model.LearnsPairs() && s.MAT.Method == "reserved" && len(sources) < len(tasks)
 }

@@ -75,7 +75,7 @@ func (e *execution) validationWithoutReferences(a *agent.Agent, sentences text.S
 		a.Settle(pairs)
 		for slot, sources := range sets {
 			// A validation is never cut short, so it cannot fail.
-			rewrites, _ := a.Rewrite(context.Background(), model.Towards(slot), sources, agent.Options{DeletionPenalty: e.settings.Decode.DeletionPenalty})
+			rewrites, _ := a.Rewrite(context.Background(), model.Towards(slot), sources, e.quickOptions())
 			mean += c.Joint(agent.Best(rewrites), sources, slot) * float64(len(sources)) / float64(total)
 		}
 		return mean

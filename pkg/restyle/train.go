@@ -51,6 +51,9 @@ func Train(ctx context.Context, t Training) (selections []pipeline.Selection, er
 	if err != nil {
 		return nil, err
 	}
+	if t.Settings, err = t.pin(ctx, t.Settings); err != nil {
+		return nil, err
+	}
 	data := pipeline.NewData(c)
 	wanted := run.Manifest{Program: Version, Libtorch: libtorch.Library().Version, Cohort: run.Cohort{Data: data.Parts}}
 	if wanted.Tasks, wanted.BaseTasks, err = t.divide(tasks); err != nil {

@@ -2,6 +2,7 @@ package search
 
 import (
 	"math"
+	"slices"
 
 	"restyle/libtorch"
 )
@@ -24,6 +25,9 @@ type Request struct {
 	Banned func(prefix []int) []int
 	// Bias is added to the log-probabilities of some tokens, each listed once, at every step.
 	Bias []Bias
+	// Source, if every request has one, is what the output will mostly repeat. Greedy search then drafts from it, which
+	// changes no output, and saves time if the model reads several tokens as fast as one.
+	Source []int
 }
 
 // Bias favours a token, or with a negative value holds it back.
@@ -80,6 +84,9 @@ type sentence struct {
 	Request
 	live    []*path
 	outputs []Hypothesis
+	// For drafts: how many tokens of the output have been aligned, and their edit distance from each start of Source.
+	aligned   int
+	distances []int
 }
 
 // strategy replaces each sentence's live paths with width longer ones, or with none when it is done.
@@ -93,13 +100,18 @@ func Run(w *libtorch.Worker, state State, requests []Request, options Options) [
 	if options.Sample {
 		width, extend = options.NBest, options.extendSamples
 	}
-	sentences := make([]*sentence, len(requests))
+	sentences, drafts := make([]*sentence, len(requests)), width == 1 && !options.Sample
 	for i, request := range requests {
+		drafts = drafts && request.Source != nil
 		sentences[i] = &sentence{Request: request, live: []*path{{token: Start}}}
 	}
 	w.Scope(func() {
 		for active := sentences; len(active) > 0; w.Sweep(state.Tensors()...) {
-			extend(step(state, active), active)
+			if length := draftLength(len(active), w.Device().IsCUDA()); drafts && length > 0 {
+				options.verify(state, active, length)
+			} else {
+				extend(step(state, active, livePaths(active)), active)
+			}
 			var rows []int
 			var staying []*sentence
 			for _, s := range active {
@@ -122,20 +134,29 @@ func Run(w *libtorch.Worker, state State, requests []Request, options Options) [
 	return outputs
 }
 
-// step feeds every live path's last token, and masks what may not follow.
-func step(state State, active []*sentence) Tensor {
-	var last [][]int
+func livePaths(active []*sentence) (rows [][]*path) {
 	for _, s := range active {
 		for _, p := range s.live {
-			last = append(last, []int{p.token})
+			rows = append(rows, []*path{p})
 		}
 	}
-	logProbabilities := state.Step(last).Squeeze(1).Contiguous()
+	return rows
+}
+
+// step feeds each row the last tokens of its paths, and masks what may not follow them, giving [rows·paths, lexicon].
+func step(state State, active []*sentence, rows [][]*path) Tensor {
+	last := make([][]int, len(rows))
+	for row, paths := range rows {
+		for _, p := range paths {
+			last[row] = append(last[row], p.token)
+		}
+	}
+	logProbabilities := state.Step(last).Reshape(len(rows)*len(rows[0]), -1).Contiguous()
 	var banned, biased []int
 	var biases []float32
 	offset := 0
 	for _, s := range active {
-		for _, p := range s.live {
+		for _, p := range slices.Concat(rows[:len(s.live)]...) {
 			banned = append(banned, offset+Unknown, offset+Start)
 			if p.length == 0 {
 				banned = append(banned, offset+End) // no output is empty
@@ -150,6 +171,7 @@ func step(state State, active []*sentence) Tensor {
 			}
 			offset += logProbabilities.Size(1)
 		}
+		rows = rows[len(s.live):]
 	}
 	w := logProbabilities.Worker()
 	if logProbabilities.PutFlat(w.Ints(banned), math.Inf(-1)); biased != nil {

@@ -46,11 +46,27 @@ func Detokenize(tokens []Token) string {
 	return line.String()
 }
 
+// Covering finds, for each word, the first of the pieces that spell it. Both must spell the same text.
+func Covering(words, pieces []Token) []int {
+	ink := func(token Token) int { return len(strings.ReplaceAll(token.Text, " ", "")) }
+	first, piece, ahead := make([]int, len(words)), 0, 0 // ahead: the bytes from that piece's start to the word's
+	for i, word := range words {
+		for piece+1 < len(pieces) && ahead >= ink(pieces[piece]) && (ahead > 0 || ink(word) > 0) {
+			piece, ahead = piece+1, ahead-ink(pieces[piece])
+		}
+		first[i], ahead = piece, ahead+ink(word)
+	}
+	return first
+}
+
 // Spaced reports whether a space separates two neighbouring tokens.
 func Spaced(left, right Token) bool { return left.Join&JoinRight == 0 && right.Join&JoinLeft == 0 }
 
 // Key is what the token's spellings have in common: its text, composed and in lower case.
 func (t Token) Key() string { return strings.ToLower(norm.NFC.String(t.Text)) }
+
+// IsNumber holds for a word with a digit in it.
+func IsNumber(word string) bool { return strings.ContainsFunc(word, unicode.IsDigit) }
 
 // Folded is the tokens' keys, so that neither case nor spacing tells two sentences apart.
 func Folded(tokens []Token) []Token {

@@ -122,6 +122,15 @@ func (l Lexicon) Token(id int) Token {
 	}
 }
 
+// Numbers is the numbers of those tokens, with 0 for any that it lacks.
+func (l Lexicon) Numbers(tokens []Token) []int {
+	ids := make([]int, len(tokens))
+	for i, token := range tokens {
+		ids[i], _ = l.Find(token)
+	}
+	return ids
+}
+
 // Tokens is the tokens with those numbers.
 func (l Lexicon) Tokens(ids []int) []Token {
 	tokens := make([]Token, len(ids))

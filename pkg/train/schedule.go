@@ -47,13 +47,14 @@ func Plan(s config.Train, lengths []int, seed uint64) (config.Train, *Batches) {
 	for _, length := range lengths {
 		tokens += length
 	}
-	scale := float64(tokens) / referenceTokens
+	// Less effort takes smaller batches and fewer of them, in equal measure.
+	scale, effort := float64(tokens)/referenceTokens, cmp.Or(s.Effort, 1)
 	if s.BatchTokens == 0 && s.BatchSentences == 0 {
-		s.BatchTokens = int(clamp(referenceBatch*math.Sqrt(scale), 250, 8000))
+		s.BatchTokens = int(clamp(referenceBatch*math.Sqrt(scale*effort), 250, 8000))
 	}
 	batches := NewBatches(lengths, s.BatchTokens, s.BatchSentences, seed)
 	const leastSteps = 300
-	epochs := clamp(referenceEpochs*math.Pow(scale, -0.2), 4, 14)
+	epochs := effort * clamp(referenceEpochs*math.Pow(scale, -0.2), 4, 14)
 	stepsPerEpoch := float64(batches.PerEpoch()) / float64(s.Accumulate)
 	s.Steps = cmp.Or(s.Steps, max(leastSteps, int(epochs*stepsPerEpoch)))
 	if s.WeightDecay < 0 && s.Optimizer == "sgd" {
@@ -66,7 +67,8 @@ func Plan(s config.Train, lengths []int, seed uint64) (config.Train, *Batches) {
 	if s.MaxSteps > 0 {
 		s.Steps = min(s.Steps, s.MaxSteps)
 	}
-	s.ValidateEvery = cmp.Or(s.ValidateEvery, (s.Steps+validations-1)/validations)
+	times := int(math.Ceil(validations * math.Sqrt(effort)))
+	s.ValidateEvery = cmp.Or(s.ValidateEvery, (s.Steps+times-1)/times)
 	return s, batches
 }
 

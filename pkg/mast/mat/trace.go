@@ -34,6 +34,7 @@ func (m *Mixture) trace(pairs []model.Pair, feed Feed, deletionPenalty float64) 
 	const batchSize = 128
 	traces := make([]*trace, len(pairs))
 	for i, pair := range pairs {
+		pair.Target = m.spell(pair.Target)
 		traces[i] = &trace{Pair: pair}
 	}
 	byLength := slices.SortedStableFunc(slices.Values(traces), func(a, b *trace) int { return cmp.Compare(len(b.Target), len(a.Target)) })
@@ -46,6 +47,14 @@ func (m *Mixture) trace(pairs []model.Pair, feed Feed, deletionPenalty float64) 
 		}
 	})
 	return traces
+}
+
+// spell gives the tokens in which the members write some words.
+func (m *Mixture) spell(words []text.Token) []text.Token {
+	if speller, spells := m.members[0].Writer.(model.Speller); spells {
+		return speller.Spell(words)
+	}
+	return words
 }
 
 func inputsOf(traces []*trace) (inputs []model.Input) {
@@ -103,10 +112,11 @@ func (s *state) record(traces []*trace, wanted []text.Token) {
 }
 
 // Shares implements agent.Mixture: a member's share of a word is its term of equation 2, over their sum.
+// A word that is written in pieces counts by its first.
 func (m *Mixture) Shares(pairs []model.Pair, deletionPenalty float64) [][]agent.Shares {
 	all := make([][]agent.Shares, len(pairs))
 	for i, tr := range m.trace(pairs, Gold, deletionPenalty) {
-		for t := range tr.Target {
+		for _, t := range text.Covering(pairs[i].Target, tr.Target) {
 			shares, total := agent.Shares{}, math.SmallestNonzeroFloat64
 			for j, member := range m.members {
 				at := t*len(m.members) + j

@@ -44,7 +44,7 @@ func unchanged(direction corpus.Direction, sentences [][]text.Token) []model.Pai
 func (d Data) tagged() []model.Pair {
 	pairs := slices.Clone(d.BackTranslated)
 	for i := range pairs {
-		pairs[i].From += "\nback-translated"
+		pairs[i].From += model.BackTranslated
 	}
 	return pairs
 }

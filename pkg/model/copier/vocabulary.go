@@ -3,8 +3,6 @@ package copier
 import (
 	"hash/crc32"
 	"slices"
-	"strings"
-	"unicode"
 
 	"restyle/pkg/config"
 	"restyle/pkg/model"
@@ -42,7 +40,7 @@ func keyOf(token text.Token) string {
 
 // NewVocabulary knows the words that recur or are ever changed, and writes those that targets introduce.
 func NewVocabulary(pairs []model.Pair, settings config.Model) *Vocabulary {
-	var words, dropped text.Counter[string]
+	var words text.Counter[string]
 	var introduced text.Counter[text.Token]
 	changed, styles := map[string]bool{}, text.NewVocabulary[string]()
 	for _, pair := range pairs {
@@ -52,7 +50,6 @@ func NewVocabulary(pairs []model.Pair, settings config.Model) *Vocabulary {
 		for _, key := range source.keys.Entries() {
 			words.Add(key)
 			if !target.has(key) {
-				dropped.Add(key)
 				changed[key] = true
 			}
 		}
@@ -75,7 +72,7 @@ func NewVocabulary(pairs []model.Pair, settings config.Model) *Vocabulary {
 		v.Output = model.NewTokenVocabulary(&introduced, 2, settings.Vocabulary)
 	}
 	for _, key := range words.Commonest(settings.Vocabulary, func(key string) bool {
-		return changed[key] || words.Count(key) > 1 && !isNumber(key)
+		return changed[key] || words.Count(key) > 1 && !text.IsNumber(key)
 	}) {
 		v.Words.Add(key)
 	}
@@ -83,21 +80,16 @@ func NewVocabulary(pairs []model.Pair, settings config.Model) *Vocabulary {
 		v.Words.Add(token.Key())
 	}
 	for _, key := range v.Words.Entries() {
-		const leastPairs, leastShare = 5, 0.8
 		v.Counts = append(v.Counts, words.Count(key))
-		if n := dropped.Count(key); isNumber(key) && n >= leastPairs && float64(n) >= leastShare*float64(words.Count(key)) {
-			v.Respelled = append(v.Respelled, key)
-		}
 	}
+	v.Respelled = model.Respelled(pairs, func(token text.Token) bool { return text.IsNumber(token.Text) })
 	return v
 }
-
-func isNumber(key string) bool { return strings.ContainsFunc(key, unicode.IsDigit) }
 
 // isUnseen also holds for a number that a few pairs happened to change, which is no ground to change it again.
 func (v *Vocabulary) isUnseen(token text.Token) bool {
 	key := keyOf(token)
-	return v.Words.ID(key) == 0 || isNumber(key) && !slices.Contains(v.Respelled, key)
+	return v.Words.ID(key) == 0 || text.IsNumber(key) && !slices.Contains(v.Respelled, key)
 }
 
 const (

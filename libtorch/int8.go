@@ -1,0 +1,63 @@
+package libtorch
+
+import (
+	"math"
+	"slices"
+	"sync"
+)
+
+const (
+	uint8Type, int8Type DType = 0, 1
+	weightLevels              = 127
+)
+
+// quantised rounds each row to whole multiples of a scale of its own.
+func (t Tensor) quantised() Constant {
+	w := t.w
+	scales := t.magnitudes().AtLeast(math.SmallestNonzeroFloat32 * (1 << 30)).Scale(1.0 / weightLevels)
+	whole := w.call("round", t.Div(scales)).To(int8Type)
+	return Constant{
+		forward: w.call("onednn::qlinear_prepack", whole, []int{typicalRows, t.Size(1)}).Persist(),
+		scales:  scales.Reshape(-1).Persist(), zeros: w.Zeros(Int64, t.Size(0)).Persist(),
+	}
+}
+
+// magnitudes is the largest absolute value in each row, [rows, 1].
+func (t Tensor) magnitudes() Tensor { return t.w.call("amax", t.w.call("abs", t), []int{1}, true) }
+
+// quantisedLinear rounds each row of x to that many levels on either side of zero, whatever the other rows hold.
+func (c Constant) quantisedLinear(x Tensor, levels int) Tensor {
+	w, zero := x.w, levels+1
+	magnitudes := x.magnitudes() // a row of zeros gets any numbers, and then a scale of zero
+	middle := Shared(w, middleKey(zero), func() Tensor { return w.Full(float64(zero)+0.5, Float32).Persist() })
+	whole := w.call("addcdiv", middle, x, magnitudes, float64(levels)).To(uint8Type)
+	y := w.call("onednn::qlinear_pointwise", whole, 1/float64(levels), zero, c.forward, c.scales, c.zeros, nil, 1.0, 0, Float32, "none", nil, "")
+	return w.call("mul_.Tensor", y, magnitudes)
+}
+
+type middleKey int
+
+// HasInt8 reports whether Mode.Int8 gives right sums on a device.
+func HasInt8(device Device) bool { return device == CPU && int8Levels() > 0 }
+
+// int8Levels is the finest rounding under which this CPU gets the largest products right, or 0. Without VNNI,
+// oneDNN adds pairs of them in 16 bits, which saturate unless activations have only 7.
+var int8Levels = sync.OnceValue(func() (finest int) {
+	const rows, width = 4, 256
+	w, err := NewWorker(CPU, 1)
+	if err != nil || !Library().OneDNN {
+		return 0
+	}
+	defer w.Close()
+	_ = w.Do(func() error { // a libtorch that lacks the operator has no int8
+		signs := w.Floats([]float32{1, -1, 1, -1}, rows, 1).Expand(rows, width).Contiguous()
+		want, c := signs.MatMul(signs.T()).Doubles(), signs.quantised()
+		for _, levels := range []int{63, 127} {
+			if slices.EqualFunc(c.quantisedLinear(signs, levels).Doubles(), want, func(a, b float64) bool { return math.Abs(a-b) < 1e-2 }) {
+				finest = levels
+			}
+		}
+		return nil
+	})
+	return finest
+})

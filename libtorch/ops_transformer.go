@@ -1,0 +1,48 @@
+package libtorch
+
+import "math"
+
+// RMSNorm divides the last axis by its root mean square, then scales it.
+func (t Tensor) RMSNorm(weight Tensor, epsilon float64) Tensor {
+	return t.w.call("rms_norm", t, []int{t.Size(-1)}, weight, epsilon)
+}
+
+// GELU is x·Φ(x).
+func (t Tensor) GELU() Tensor { return t.w.call("gelu", t) }
+
+// TanhGELU is GELU's approximation by tanh, which Transformers calls gelu_new. libtorch's own is ten times as slow
+// on a CPU as the exact function, and the two differ by less than bfloat16 or int8 can tell.
+func (t Tensor) TanhGELU() Tensor {
+	const linear, cubic = -2 * math.Log2E * math.Sqrt2 / math.SqrtPi, 0.044715
+	w := t.Worker()
+	switch {
+	case w.device == CPU && (t.DType() == BFloat16 || w.mode.Int8):
+		return t.GELU()
+	case w.device != CPU || w.mode.Grad:
+		return w.call("gelu", t, "tanh")
+	}
+	power := w.call("addcmul", t, t.Square(), t, cubic) // x/(1 + e^-2u) is x·(1 + tanh u)/2
+	w.call("mul_.Scalar", power, linear).RaiseTwo()
+	return t.Div(w.call("add_.Scalar", power, 1.0))
+}
+
+// Attend is softmax(t·keysᵀ·scale + bias)·values, for [batch, heads, positions, width], in one fused operator.
+// On a CPU its derivative is slower than that of its parts.
+func (t Tensor) Attend(keys, values, bias Tensor, scale float64) Tensor {
+	const dropout, causal = 0.0, false
+	return t.w.call("scaled_dot_product_attention", t, keys, values, bias, dropout, causal, scale)
+}
+
+// Heads views some columns of t [batch, ..., columns] as [batch, heads, positions, width]. t's last two axes must
+// be laid out in order, and start its storage.
+func (t Tensor) Heads(batch, heads, positions, width, firstColumn int) Tensor {
+	columns := t.Size(-1)
+	stride := positions * columns
+	if t.Rank() == 3 {
+		stride = t.Size(1) * columns
+	}
+	return t.w.call("as_strided", t, []int{batch, heads, positions, width}, []int{stride, width, columns, 1}, firstColumn)
+}
+
+// BlockDiagonal lays matrices along the diagonal of one.
+func BlockDiagonal(matrices ...Tensor) Tensor { return matrices[0].w.call("block_diag", matrices) }

@@ -1,0 +1,93 @@
+package agent
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"restyle/pkg/list"
+	"restyle/pkg/text"
+)
+
+// piece is what the model rewrites at once: a line, or part of one that is longer than any it trained on.
+type piece struct {
+	source   []text.Token
+	spelt    []text.Token // the same, in the tokens that the model writes
+	after    string       // the white space that follows it
+	unseen   kept
+	rewrites []Rewrite
+	outputs  [][]text.Token // of the rewrites that a model wrote
+}
+
+// add passes over a rewrite that the piece has, as one that is spelt in other pieces may be.
+func (p *piece) add(rewrite Rewrite, output []text.Token) {
+	if !slices.ContainsFunc(p.rewrites, func(known Rewrite) bool { return known.Text == rewrite.Text }) {
+		p.rewrites, p.outputs = append(p.rewrites, rewrite), append(p.outputs, output)
+	}
+}
+
+func (p *piece) keepBest(count int) {
+	order := make([]int, len(p.rewrites))
+	for n := range order {
+		order[n] = n
+	}
+	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(p.rewrites[b].Score, p.rewrites[a].Score) })
+	order = order[:min(count, len(order))]
+	p.rewrites, p.outputs = list.Pick(p.rewrites, order), list.Pick(p.outputs, order)
+}
+
+// split cuts a line into pieces of at most limit tokens, at the end of a sentence or clause where it can.
+func split(line string, limit int) (pieces []*piece) {
+	isSpace := func(token text.Token) bool { return strings.TrimSpace(token.Text) == "" }
+	for rest := text.Tokenize(line); len(rest) > 0; {
+		end := len(rest)
+		if end > limit {
+			end = bestCut(rest, limit)
+		}
+		p := &piece{source: rest[:end]}
+		switch rest = rest[end:]; {
+		case isSpace(p.source[end-1]):
+			p.source, p.after = p.source[:end-1], p.source[end-1].Text
+		case len(rest) > 0 && isSpace(rest[0]):
+			p.after, rest = rest[0].Text, rest[1:]
+		case len(rest) > 0 && text.Spaced(p.source[end-1], rest[0]):
+			p.after = " "
+		}
+		pieces = append(pieces, p)
+	}
+	return pieces
+}
+
+func bestCut(tokens []text.Token, limit int) int {
+	for _, marks := range []string{".!?。！？…।؟", ";:；：", ",，、"} {
+		for end := limit; end > limit/8; end-- {
+			closing := tokens[end].Join == text.JoinLeft // such as a quotation mark, which belongs to what came before
+			if last := tokens[end-1].Text; !closing && len(last) <= len("。") && strings.ContainsAny(last, marks) {
+				return end
+			}
+		}
+	}
+	return limit
+}
+
+// join puts a line together again. Its nth rewrite is made of each piece's nth, or else its last.
+func join(indent string, pieces []*piece) []Rewrite {
+	if len(pieces) == 0 {
+		return []Rewrite{{}}
+	}
+	most := slices.MaxFunc(pieces, func(a, b *piece) int { return len(a.rewrites) - len(b.rewrites) })
+	rewrites := make([]Rewrite, len(most.rewrites))
+	for n := range rewrites {
+		parts := []string{indent}
+		for _, p := range pieces {
+			rewrite := p.rewrites[min(n, len(p.rewrites)-1)]
+			if first := slices.IndexFunc(rewrite.Words, func(w Word) bool { return w.Change != Removed }); first >= 0 {
+				rewrite.Words[first].Before = parts[len(parts)-1]
+			}
+			parts, rewrites[n].Words = append(parts, rewrite.Text, p.after), append(rewrites[n].Words, rewrite.Words...)
+			rewrites[n].Score += rewrite.Score / float64(len(pieces))
+		}
+		rewrites[n].Text = strings.Join(parts, "")
+	}
+	return rewrites
+}

@@ -1,0 +1,39 @@
+package restyle
+
+import (
+	"cmp"
+	"context"
+
+	"go.uber.org/zap"
+
+	"restyle/libtorch"
+	"restyle/pkg/compute"
+	"restyle/pkg/config"
+	"restyle/pkg/hub"
+	"restyle/pkg/model/t5"
+	"restyle/pkg/run"
+)
+
+// pin fetches and checks the pretrained model that the settings need, if any, and records which it is. A run that
+// has begun keeps to the revision that it began with.
+func (t Training) pin(ctx context.Context, s config.Settings) (config.Settings, error) {
+	if !s.Model.NeedsPretrained() {
+		return s, nil
+	}
+	pin := s.Pin()
+	if begun, err := run.Open(t.Folder); err == nil && begun.Settings.Pretrained == pin.Name {
+		pin.Revision = cmp.Or(pin.Revision, begun.Settings.PretrainedRevision)
+	}
+	err := compute.Choice{Device: libtorch.CPU, Threads: 1}.Run(func(w *libtorch.Worker) error {
+		base, err := t5.Open(hub.Announcing(ctx, t.announceDownload), w, pin)
+		if err == nil {
+			s = s.Pinned(base.Pin)
+		}
+		return err
+	})
+	return s, err
+}
+
+func (t Training) announceDownload(file string, bytes int64) {
+	t.Log.Info("downloading", zap.String("file", file), zap.Int64("megabytes", bytes/1e6))
+}
