@@ -5,7 +5,7 @@ precision: auto
 threads: auto
 parallel: auto
 store: ""
-pretrained: google/flan-t5-base
+pretrained: auto
 pretrained_revision: ""
 pretrained_digest: ""
 
@@ -42,10 +42,11 @@ model:
     content_multitask: 3
     content_adversary: 0.03
   t5:
+    size: base
     method: lora
     rank: 32
     alpha: 32
-    effort: 0.25
+    effort: 0.2
   sttbt:
     classifier: 1
 
@@ -144,3 +145,4 @@ decode:
   strength: 1
   keep_unseen: true
   precision: fp32
+  drafts: true

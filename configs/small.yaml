@@ -3,6 +3,9 @@ model:
   width: 128
   layers: 1
   vocabulary: 5000
+  t5:
+    size: small
+    effort: 0.03
 train:
   # Plain SGD learns next to nothing in so few steps.
   optimizer: adamw

@@ -4,6 +4,10 @@ data:
 model:
   width: 32
   layers: 1
+  t5:
+    size: small
+    rank: 2
+    alpha: 2
 train:
   max_steps: 20
   validate_every: 10

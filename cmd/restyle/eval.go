@@ -23,6 +23,7 @@ func evalCommand() *cobra.Command {
 	setFlags(command, &evaluation)
 	command.Flags().StringArrayVar(&evaluation.Systems, "system", nil, "score only the system `NAME`, beside copy and final; may be repeated")
 	command.Flags().BoolVar(&asJSON, "json", false, "print JSON")
+	judgeFlags(command, &evaluation.Judges)
 	metricFlags(command, &evaluation.Metric, metric.Auto)
 	assignments := settingsFlags(command, decodeShorthands...)
 	command.RunE = func(command *cobra.Command, folders []string) error {

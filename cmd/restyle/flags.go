@@ -3,7 +3,9 @@ package main
 import (
 	"github.com/spf13/cobra"
 
+	"restyle/pkg/judge"
 	"restyle/pkg/metric"
+	"restyle/pkg/restyle"
 )
 
 // settingsFlags adds --set, and a flag that is short for it for each pair of flag name and key.
@@ -23,12 +25,27 @@ func settingsFlags(command *cobra.Command, shorthands ...[2]string) *[]string {
 	return assignments
 }
 
-var decodeShorthands = [][2]string{{"beam", "decode.beam"}, {"length-penalty", "decode.length_penalty"}, {"strength", "decode.strength"}}
+var decodeShorthands = [][2]string{{"beam", "decode.beam"}, {"length-penalty", "decode.length_penalty"}, {"strength", "decode.strength"}, {"precision", "decode.precision"}}
 
 func metricFlags(command *cobra.Command, options *metric.Options, tokenizer metric.Tokenizer) {
 	command.Flags().BoolVar(&options.Lowercase, "lowercase", false, "ignore case")
 	command.Flags().StringVar((*string)(&options.Tokenizer), "tokenize", string(tokenizer),
 		"how BLEU splits lines: 13a, none (already tokenised), char, or auto (char for scripts without spaces, else 13a)")
+}
+
+func judgeFlags(command *cobra.Command, judges *judge.Pretrained) {
+	flags := command.Flags()
+	flags.StringVar(&judges.Meaning, "meaning", "", "score the meaning kept, by a sentence encoder: the usual one, or with = another `MODEL`")
+	flags.StringVar(&judges.Fluency, "fluency", "", "score perplexity, by GPT-2 or with = another `MODEL` of its kind")
+	flags.Lookup("meaning").NoOptDefVal, flags.Lookup("fluency").NoOptDefVal = judge.UsualMeaning, judge.UsualFluency
+}
+
+// taskFlags adds those that choose one system of one task.
+func taskFlags(command *cobra.Command, from, to, system *string) {
+	command.Flags().StringVar(to, "to", "", "the `STYLE` to write")
+	command.Flags().StringVar(from, "from", "", "the input's `STYLE`, if several tasks lead to --to")
+	command.Flags().StringVar(system, "system", restyle.Final, "use the system `NAME`, as eval lists them")
+	require(command, "to")
 }
 
 func require(command *cobra.Command, names ...string) {

@@ -26,6 +26,7 @@ func scoreCommand() *cobra.Command {
 	command.Flags().StringVar(&s.To, "to", "", "the `STYLE` that the outputs should have")
 	command.Flags().StringVar(&s.From, "from", "", "the inputs' `STYLE`, if the judge knows more than two")
 	command.Flags().BoolVar(&asJSON, "json", false, "print JSON")
+	judgeFlags(command, &s.Judges)
 	metricFlags(command, &s.Metric, metric.WMT)
 	assignments := settingsFlags(command)
 	require(command, "hyp")

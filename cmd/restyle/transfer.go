@@ -23,19 +23,16 @@ func transferCommand() *cobra.Command {
 		Example: "  echo 'The lessee shall vacate.' | restyle transfer runs/plain --to plain",
 		Args:    cobra.RangeArgs(1, 2),
 	}
+	taskFlags(command, &from, &to, &system)
 	flags := command.Flags()
-	flags.StringVar(&to, "to", "", "the `STYLE` to write")
-	flags.StringVar(&from, "from", "", "the input's `STYLE`, if several tasks lead to --to")
 	flags.BoolVar(&asJSON, "json", false, "write each line as a JSON object, with scores")
 	flags.BoolVar(&chosen.Explain, "explain", false, "show each rewrite as a word diff, with the agent that supplied each word")
-	flags.StringVar(&system, "system", restyle.Final, "use the system `NAME`, as eval lists them")
 	flags.IntVar(&chosen.NBest, "n-best", 1, "write up to this many rewrites of each line; more than one implies --json")
 	flags.BoolVar(&chosen.Sample, "sample", false, "draw rewrites at random instead of searching")
 	flags.Float64Var(&chosen.Temperature, "temperature", 1, "of sampling; lower is safer")
 	flags.IntVar(&chosen.TopK, "top-k", 0, "sample among this many likeliest words only")
 	flags.IntVar(&chosen.Batch, "batch", 0, "the most sentences to decode together (default: suits the device)")
 	assignments := settingsFlags(command, append(decodeShorthands, [2]string{"seed", "seed"})...)
-	require(command, "to")
 	command.RunE = func(command *cobra.Command, args []string) error {
 		if !chosen.Sample && (flags.Changed("temperature") || flags.Changed("top-k")) {
 			return fault.Inputf("--temperature and --top-k need --sample")

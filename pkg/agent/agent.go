@@ -10,12 +10,14 @@ import (
 
 	"restyle/libtorch"
 	"restyle/pkg/config"
+	"restyle/pkg/corpus"
 	"restyle/pkg/model"
 	"restyle/pkg/model/atts2s"
 	"restyle/pkg/model/copier"
 	"restyle/pkg/model/crossalign"
 	"restyle/pkg/model/latent"
 	"restyle/pkg/model/retrieval"
+	"restyle/pkg/model/sttbt"
 	"restyle/pkg/model/t5"
 	"restyle/pkg/model/vae"
 	"restyle/pkg/run"
@@ -37,6 +39,7 @@ type kind struct {
 var kinds = map[string]kind{
 	"copy":           kindOf(copier.NewVocabulary, copier.New),
 	"t5":             fallibleKindOf(t5.NewVocabulary, t5.New),
+	"sttbt":          kindOf(sttbt.NewVocabulary, sttbt.New),
 	"atts2s":         kindOf(atts2s.NewVocabulary, atts2s.New),
 	"crossalign":     kindOf(latent.NewVocabulary, crossalign.New),
 	"vae":            kindOf(latent.NewVocabulary, vae.New),
@@ -129,7 +132,10 @@ func (d description) build(w *libtorch.Worker) (*Agent, error) {
 	if d.Guide != nil {
 		a.GuideBy(*d.Guide)
 	}
-	return a, nil
+	if d.Settings.Kind == "sttbt" {
+		a.pivot, err = NewPivot(w, d.Settings.Pretrained)
+	}
+	return a, err
 }
 
 // GuideBy has a critic of the two styles' training text steer the agent's search: see Options.Strength.
@@ -156,6 +162,11 @@ func (a *Agent) Save(folder string) error {
 		return err
 	}
 	return a.Model.Params().Save(filepath.Join(folder, WeightsFile))
+}
+
+// Export writes an agent that is Pretrained for Python to load.
+func (a *Agent) Export(folder string, direction corpus.Direction) error {
+	return a.Model.(*t5.Model).Export(folder, a.input(direction, nil).Direction)
 }
 
 // Leading makes a Rewriter of a mixture that the agent leads.

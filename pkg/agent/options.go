@@ -32,6 +32,7 @@ func OptionsFrom(s config.Settings) Options {
 		DeletionPenalty: s.Decode.DeletionPenalty,
 		Strength:        s.Decode.Strength,
 		KeepUnseen:      s.Decode.KeepUnseen,
+		NoDrafts:        !s.Decode.Drafts,
 		Int8:            s.Decode.Precision == "int8",
 	}
 }

@@ -12,7 +12,8 @@ import (
 // piece is what the model rewrites at once: a line, or part of one that is longer than any it trained on.
 type piece struct {
 	source   []text.Token
-	spelt    []text.Token // the same, in the tokens that the model writes
+	read     []text.Token // what the model reads for it
+	spelt    []text.Token // that, in the tokens that the model writes
 	after    string       // the white space that follows it
 	unseen   kept
 	rewrites []Rewrite

@@ -24,6 +24,7 @@ type Rewriter struct {
 	guide       *guide
 	speller     model.Speller
 	combination *combination
+	pivot       *Pivot
 }
 
 // Pretrained reports whether Options.Int8 has any effect.
@@ -108,9 +109,18 @@ func (r *Rewriter) inMode(options Options, body func() error) (err error) {
 }
 
 // search gives each piece its acceptable rewrites, if it finds any.
-func (r *Rewriter) search(ctx context.Context, direction corpus.Direction, pieces []*piece, options Options) error {
-	for _, p := range pieces {
-		if p.spelt = r.spell(p.source); options.KeepUnseen {
+func (r *Rewriter) search(ctx context.Context, direction corpus.Direction, pieces []*piece, options Options) (err error) {
+	read := make([][]text.Token, len(pieces))
+	for i, p := range pieces {
+		read[i] = p.source
+	}
+	if r.pivot != nil {
+		if read, err = r.pivot.Translate(ctx, read); err != nil {
+			return err
+		}
+	}
+	for i, p := range pieces {
+		if p.read, p.spelt = read[i], r.spell(read[i]); options.KeepUnseen {
 			p.unseen = newKept(p.source, r.writer.MustCopy)
 		}
 	}
@@ -147,7 +157,7 @@ func (r *Rewriter) batchSize(length int, options Options) int {
 func (r *Rewriter) decode(direction corpus.Direction, pieces []*piece, options Options, constrained bool) {
 	inputs, requests := make([]model.Input, len(pieces)), make([]search.Request, len(pieces))
 	for i, p := range pieces {
-		inputs[i] = r.input(direction, p.source)
+		inputs[i] = r.input(direction, p.read)
 	}
 	state, lexicons := r.writer.Start(inputs, options.DeletionPenalty)
 	guided, wanted := r.Guided() && options.Strength > 0, max(1, options.NBest)

@@ -6,8 +6,16 @@ import (
 	"restyle/pkg/hub"
 )
 
+// PinKeys are the settings that make a Pin.
+var PinKeys = []string{"pretrained", "pretrained_revision", "pretrained_digest"}
+
 // Pin is the pretrained model that the settings name.
 func (s Settings) Pin() hub.Pin {
+	if s.Pretrained == "auto" && s.Model.IsT5() {
+		s.Pretrained = "google/flan-t5-" + s.Model.T5.Size
+	} else if s.Pretrained == "auto" {
+		s.Pretrained = "google-t5/t5-small"
+	}
 	return hub.Pin{Name: s.Pretrained, Revision: s.PretrainedRevision, Digest: s.PretrainedDigest}
 }
 
@@ -49,14 +57,13 @@ func (s Settings) ForPartner() Settings {
 }
 
 // Unread lists the keys and sections that say nothing of this kind of model, and so belong in no digest of it.
-func (m Model) Unread() (names []string) {
-	for name, read := range map[string]bool{
-		"model.t5": m.IsT5(), "model.sttbt": m.Kind == "sttbt",
-		"pretrained": m.NeedsPretrained(), "pretrained_revision": m.NeedsPretrained(), "pretrained_digest": m.NeedsPretrained(),
-	} {
-		if !read {
-			names = append(names, name)
-		}
+func (m Model) Unread() []string {
+	switch m.Kind {
+	case "t5":
+		return []string{"model.sttbt"}
+	case "sttbt":
+		return []string{"model.t5"}
+	default:
+		return append([]string{"model.t5", "model.sttbt"}, PinKeys...)
 	}
-	return names
 }

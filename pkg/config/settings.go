@@ -80,6 +80,7 @@ func (m Model) NeedsPretrained() bool { return m.IsT5() || m.Kind == "sttbt" }
 
 // T5 is how a pretrained model is fine-tuned.
 type T5 struct {
+	Size   string  `key:"size" json:"-" match:"small|base|large|xl|xxl"`
 	Method string  `key:"method" json:"method" match:"lora|full"`
 	Rank   int     `key:"rank" json:"rank" min:"1" max:"1024"`
 	Alpha  float64 `key:"alpha" json:"alpha" min:"0.001" max:"10000"`
@@ -240,4 +241,5 @@ type Decode struct {
 	Strength        float64 `key:"strength" min:"0" max:"10"`
 	KeepUnseen      bool    `key:"keep_unseen"`
 	Precision       string  `key:"precision" match:"fp32|int8"`
+	Drafts          bool    `key:"drafts" free:""`
 }

@@ -41,6 +41,7 @@ type Model struct {
 	Pin     // with its commit and digest, and with a folder's absolute path
 	Folder  string
 	Weights []string // paths of safetensors files
+	fetch   source
 }
 
 // source fetches one of a model's files, and gives its path.
@@ -53,7 +54,13 @@ var hubName = regexp.MustCompile(`^(\w[\w.-]*/)?\w[\w.-]*$`)
 func Open(ctx context.Context, pin Pin, architecture string) (*Model, error) {
 	m, fetch, err := locate(ctx, pin)
 	if err == nil {
-		err = m.gather(fetch, architecture)
+		m.fetch = func(file string) (string, error) {
+			if !filepath.IsLocal(file) {
+				return "", fault.Inputf("it names the file %s, which is outside its folder", file)
+			}
+			return fetch(file)
+		}
+		err = m.gather(architecture)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("the pretrained model %s: %w", pin.Name, err)
@@ -84,22 +91,22 @@ func locate(ctx context.Context, pin Pin) (*Model, source, error) {
 }
 
 // gather fetches the model's files, and digests them.
-func (m *Model) gather(fetch source, architecture string) error {
+func (m *Model) gather(architecture string) error {
 	var config struct {
 		Type string `json:"model_type"`
 	}
-	if err := readJSON(fetch, ConfigFile, &config); err != nil {
+	if err := m.readJSON(ConfigFile, &config); err != nil {
 		return explainMissing(ConfigFile, err)
 	} else if config.Type != architecture {
 		return fault.Inputf("its architecture is %q, and this needs %q", config.Type, architecture)
 	}
-	weights, err := weightFiles(fetch)
+	weights, err := m.weightFiles()
 	if err != nil {
 		return explainMissing(WeightsFile, err)
 	}
 	whole := sha256.New()
 	for i, file := range append([]string{ConfigFile, TokenizerFile}, weights...) {
-		path, err := fetch(file)
+		path, err := m.fetch(file)
 		if err != nil {
 			return explainMissing(file, err)
 		}
@@ -116,18 +123,15 @@ func (m *Model) gather(fetch source, architecture string) error {
 }
 
 // weightFiles lists the one file of weights or, if there is none, the shards of an index.
-func weightFiles(fetch source) ([]string, error) {
-	if _, err := fetch(WeightsFile); !errors.Is(err, fs.ErrNotExist) {
+func (m *Model) weightFiles() ([]string, error) {
+	if _, err := m.fetch(WeightsFile); !errors.Is(err, fs.ErrNotExist) {
 		return []string{WeightsFile}, err
 	}
 	var index struct {
 		Shards map[string]string `json:"weight_map"`
 	}
-	err := readJSON(fetch, indexFile, &index)
+	err := m.readJSON(indexFile, &index)
 	shards := slices.Compact(slices.Sorted(maps.Values(index.Shards)))
-	if slices.ContainsFunc(shards, func(shard string) bool { return !filepath.IsLocal(shard) }) {
-		return nil, fault.Inputf("%s names a file outside the model's folder", indexFile)
-	}
 	return shards, err
 }
 
@@ -138,8 +142,16 @@ func explainMissing(file string, err error) error {
 	return err
 }
 
-func readJSON(fetch source, file string, value any) error {
-	path, err := fetch(file)
+// ReadJSON reads a further file of the model, and leaves the value as it is if there is none.
+func (m *Model) ReadJSON(file string, value any) error {
+	if err := m.readJSON(file, value); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return nil
+}
+
+func (m *Model) readJSON(file string, value any) error {
+	path, err := m.fetch(file)
 	if err != nil {
 		return err
 	}

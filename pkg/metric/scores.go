@@ -18,6 +18,10 @@ type Scores struct {
 	Perplexity    *float64 `json:"perplexity"`
 	Joint         *float64 `json:"joint"`
 
+	// These need pretrained judges.
+	Meaning      *float64 `json:"meaning"` // a sentence encoder's cosine with the source, times 100
+	LMPerplexity *float64 `json:"lm_perplexity"`
+
 	Lines     int       `json:"lines"`
 	Tokenizer Tokenizer `json:"tokenize"`
 	Lowercase bool      `json:"lowercase"`
@@ -74,6 +78,8 @@ var Columns = []Column{
 	{"judge's own", func(s *Scores) **float64 { return &s.JudgeAccuracy }},
 	{"perplexity", func(s *Scores) **float64 { return &s.Perplexity }},
 	{"joint", func(s *Scores) **float64 { return &s.Joint }},
+	{"meaning", func(s *Scores) **float64 { return &s.Meaning }},
+	{"LM perplexity", func(s *Scores) **float64 { return &s.LMPerplexity }},
 }
 
 // Mean averages the scores of several sets. A metric that one of them lacks is nil.

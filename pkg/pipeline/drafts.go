@@ -10,7 +10,6 @@ import (
 	"go.uber.org/zap"
 
 	"restyle/pkg/agent"
-	"restyle/pkg/config"
 	"restyle/pkg/corpus"
 	"restyle/pkg/editor"
 	"restyle/pkg/model"
@@ -63,14 +62,14 @@ func (e *execution) writeDrafts(ctx context.Context) error {
 		}
 	}
 	sentences := text.TokenizeStyles(lines)
-	rewrite, err := firstRewriter(ctx, sentences, e.settings)
+	rewrites, err := e.firstRewrites(ctx, sentences)
 	if err != nil {
 		return err
 	}
 	var drafts []draft
 	for slot, own := range lines {
 		for i, line := range own {
-			drafts = append(drafts, draft{Slot: slot, Text: line, Rewrite: text.Detokenize(rewrite(sentences[slot][i], slot))})
+			drafts = append(drafts, draft{Slot: slot, Text: line, Rewrite: text.Detokenize(rewrites[slot][i])})
 		}
 	}
 	if e.settings.Model.LearnsPairs() {
@@ -79,18 +78,33 @@ func (e *execution) writeDrafts(ctx context.Context) error {
 	return errors.Join(err, run.WriteJSON(filepath.Join(e.folder, sentencesFile), lines), run.WriteJSON(filepath.Join(e.folder, draftsFile), drafts))
 }
 
-// firstRewriter puts a sentence of a slot into the other style, or gives nothing for a model that learns from no pairs.
-func firstRewriter(ctx context.Context, sentences text.Styles, s config.Settings) (func([]text.Token, int) []text.Token, error) {
+// firstRewrites puts each sentence into the other style or, for STTBT, into French. They are empty for a model that
+// learns to rebuild its sentences.
+func (e *execution) firstRewrites(ctx context.Context, sentences text.Styles) (rewrites text.Styles, err error) {
+	s, rewrite := e.settings, func([]text.Token, int) []text.Token { return nil }
 	switch {
+	case s.Model.Kind == "sttbt":
+		e.env.Log.Info("translating into French", zap.Int("lines", len(sentences[0])+len(sentences[1])))
+		pivot, err := agent.NewPivot(e.worker, s.Model.Pretrained)
+		for slot := 0; slot < len(sentences) && err == nil; slot++ {
+			rewrites[slot], err = pivot.Translate(ctx, sentences[slot])
+		}
+		return rewrites, err
 	case s.Guided():
-		e, err := editor.New(ctx, sentences)
-		return e.Rewrite, err
+		learnt, err := editor.New(ctx, sentences)
+		if rewrite = learnt.Rewrite; err != nil {
+			return rewrites, err
+		}
 	case s.Unpaired.Method == "dualrl":
 		index := retrieval.NewIndex(sentences, s.Model.Salience)
-		return func(sentence []text.Token, slot int) []text.Token { return index.Fill(sentence, 1-slot) }, nil
-	default:
-		return func([]text.Token, int) []text.Token { return nil }, nil
+		rewrite = func(sentence []text.Token, slot int) []text.Token { return index.Fill(sentence, 1-slot) }
 	}
+	for slot, own := range sentences {
+		for _, sentence := range own {
+			rewrites[slot] = append(rewrites[slot], rewrite(sentence, slot))
+		}
+	}
+	return rewrites, nil
 }
 
 // withGivenPairs puts a sentence's real rewrite in the place of its draft, where the opposite task has pairs.

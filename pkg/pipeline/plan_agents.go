@@ -40,9 +40,9 @@ func (p *planner) planAgents(c *cohort, first bool) {
 	p.tasks = p.tasks[:before+len(c.Tasks)]
 	couples = slices.DeleteFunc(couples, func(both *couple) bool { return slices.Contains(c.BaseTasks, both.tasks[0].Direction) })
 	if first {
-		p.layers = c.settings.Model
+		p.layers = c.settings.Resolved().Model
 	}
-	if sameLayers(c.settings.Model, p.layers) {
+	if sameLayers(c.settings.Resolved().Model, p.layers) {
 		base, reverse = p.base, p.reverse
 	}
 	if shared && len(reversed) > 0 && first {
@@ -108,13 +108,14 @@ func (p *planner) planBase(c *cohort, paired []corpus.Direction, couples []*coup
 
 func sameLayers(a, b config.Model) bool {
 	return a.Kind == b.Kind && a.Width == b.Width && a.Layers == b.Layers && a.Outputs == b.Outputs && a.VAE.StyleWidth == b.VAE.StyleWidth &&
-		(!a.IsT5() || a.T5.Method == b.T5.Method && a.T5.Rank == b.T5.Rank && a.T5.Alpha == b.T5.Alpha)
+		(!a.IsT5() || a.Pretrained.Digest == b.Pretrained.Digest && a.T5.Method == b.T5.Method && a.T5.Rank == b.T5.Rank && a.T5.Alpha == b.T5.Alpha)
 }
 
 // training starts a stage that trains a model on the tasks' pairs.
 func (p *planner) training(c *cohort, kind string, tasks []corpus.Direction, parent string) run.Stage {
 	stage := run.Stage{Kind: kind, Name: kind, Inputs: append(c.parts(tasks, corpus.Train, corpus.Dev), whole(parentRole, parent)...)}
-	stage.Settings = c.shaping("seed", "precision", "model", "train", "decode.deletion_penalty", "pretrained", "pretrained_revision", "pretrained_digest")
+	stage.Settings = c.shaping("seed", "precision", "model", "train", "decode.deletion_penalty")
+	maps.Copy(stage.Settings, c.shaping(config.PinKeys...))
 	if kind != baseKind && len(tasks) == 1 {
 		stage.Name += " " + tasks[0].String()
 	}

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 
+	"restyle/pkg/config"
 	"restyle/pkg/corpus"
 	"restyle/pkg/run"
 )
@@ -50,6 +51,9 @@ func (p *planner) planDrafts(c *cohort, tasks []*task) (couples []*couple) {
 	}
 	for i, both := range couples {
 		stage := run.Stage{Kind: draftKind, Settings: c.shaping("unpaired.method", "unpaired.lines", "model.kind", "model.salience", "judge.share")}
+		if c.settings.Model.Kind == "sttbt" {
+			maps.Copy(stage.Settings, c.shaping(config.PinKeys...))
+		}
 		stage.Inputs = slices.Concat(c.unpairedText(both.styles[0]), c.unpairedText(both.styles[1]), p.partsWith(corpus.Train, both.styles[:]...))
 		both.draft = p.add(named(stage, draftKind, both.styles), place{i, len(couples)})
 	}

@@ -66,9 +66,7 @@ func Open(ctx context.Context, w *libtorch.Worker, pin hub.Pin, architecture str
 }
 
 // ReadConfig fills in what config.json has.
-func (b *Base) ReadConfig(config any) error {
-	return hub.ReadJSON(filepath.Join(b.Folder, hub.ConfigFile), config)
-}
+func (b *Base) ReadConfig(config any) error { return b.ReadJSON(hub.ConfigFile, config) }
 
 // Worker holds the weights.
 func (b *Base) Worker() *libtorch.Worker { return b.worker }

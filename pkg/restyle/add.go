@@ -16,7 +16,7 @@ import (
 )
 
 // addable is the settings in which added tasks may differ from their run. The rest holds for all tasks together.
-var addable = []string{"seed", "precision", "data", "model", "agents.fine_tune", "semi", "unpaired", "judge", "train"}
+var addable = []string{"seed", "precision", "data", "model", "agents.fine_tune", "semi", "unpaired", "judge", "train", "partner", "pretrained", "pretrained_revision", "pretrained_digest"}
 
 // AddSettings gives the settings for adding to a run: its own, then RESTYLE_* variables, then each KEY=VALUE.
 func AddSettings(folder string, assignments ...string) (config.Settings, error) {
@@ -43,6 +43,9 @@ func Add(ctx context.Context, folder string, t Training) (selections []pipeline.
 	}
 	if changes := t.Settings.Changes(original.Settings, addable...); len(changes) > 0 {
 		return nil, fault.Inputf("%s, but it holds for the whole run: add cannot change it", changes[0])
+	}
+	if t.Settings, err = t.pin(ctx, t.Settings); err != nil {
+		return nil, err
 	}
 	a, err := t.readAddition(original)
 	if err != nil {

@@ -25,6 +25,7 @@ type Evaluation struct {
 	Data    []string     // if set, corpora to use in place of the runs' own sets
 	Systems []string     // if set, the only systems to score beside Copy and Final
 	Metric  metric.Options
+	Judges  judge.Pretrained
 }
 
 // Result is one system's scores on one task.
@@ -55,12 +56,22 @@ func Evaluate(ctx context.Context, runs []*Run, e Evaluation) (results []Result,
 	if err != nil {
 		return nil, err
 	}
+	var panel judge.Panel
+	if err := runs[0].worker.Do(func() (err error) {
+		panel, err = e.Judges.Open(ctx, runs[0].worker)
+		return err
+	}); err != nil {
+		return nil, err
+	}
 	var assess []assessor
 	for _, set := range sets {
 		a, err := e.judge(ctx, runs, set)
-		if assess = append(assess, a); err != nil {
+		if err != nil {
 			return nil, err
 		}
+		assess = append(assess, func(scores *metric.Scores, outputs []string) error {
+			return errors.Join(a(scores, outputs), runs[0].worker.Do(func() error { return panel.Assess(ctx, scores, outputs, corpus.Sources(set.rows)) }))
+		})
 	}
 	for order, r := range runs {
 		before := len(results)

@@ -27,7 +27,7 @@ type Run struct {
 }
 
 // Open opens a run. RESTYLE_* variables, then each KEY=VALUE, may choose the device, the threads, the
-// default way to decode, and the judge. Models load when they are first used.
+// default way to decode, the judge, and another place for the same pretrained model. Models load when they are first used.
 func Open(folder string, assignments ...string) (*Run, error) {
 	opened, err := run.Open(folder)
 	if err != nil {
@@ -37,7 +37,7 @@ func Open(folder string, assignments ...string) (*Run, error) {
 	if r.settings, err = opened.Settings.Override(assignments); err != nil {
 		return nil, err
 	}
-	if key := r.settings.FirstShaping(assignments, "seed", "decode", "judge.order", "judge.width", "judge.passes"); key != "" {
+	if key := r.settings.FirstShaping(assignments, "seed", "decode", "judge.order", "judge.width", "judge.passes", "pretrained", "pretrained_revision"); key != "" {
 		return nil, fault.Inputf("%s applies to training only", key)
 	}
 	if r.selections, err = pipeline.Selections(opened); err != nil {
@@ -48,6 +48,10 @@ func Open(folder string, assignments ...string) (*Run, error) {
 		return nil, err
 	}
 	if r.worker, err = libtorch.NewWorker(choice.Device, choice.Threads); err != nil {
+		return nil, err
+	}
+	if err := r.relocate(); err != nil {
+		r.Close()
 		return nil, err
 	}
 	r.loader = pipeline.NewLoader(r.worker, opened.Store())

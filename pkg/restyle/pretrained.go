@@ -37,3 +37,20 @@ func (t Training) pin(ctx context.Context, s config.Settings) (config.Settings, 
 func (t Training) announceDownload(file string, bytes int64) {
 	t.Log.Info("downloading", zap.String("file", file), zap.Int64("megabytes", bytes/1e6))
 }
+
+// relocate opens the run's pretrained model from the place that the settings now name, so that its agents find it there.
+func (r *Run) relocate() error {
+	pin := r.settings.Pin()
+	if r.settings.Pretrained == r.run.Settings.Pretrained {
+		return nil
+	}
+	for _, cohort := range r.run.Cohorts() {
+		if pin.Digest, _ = cohort.Settings["pretrained_digest"].(string); pin.Digest != "" {
+			return r.worker.Do(func() error {
+				_, err := t5.Open(context.Background(), r.worker, pin)
+				return err
+			})
+		}
+	}
+	return nil
+}

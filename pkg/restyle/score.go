@@ -32,7 +32,8 @@ type Scoring struct {
 	Metric     metric.Options
 	// Judge, if set, is a run, a corpus with a judge/ folder, or such a folder. From may be empty if it is plain.
 	Judge, From, To string
-	Settings        config.Settings // read only for the judge
+	Judges          judge.Pretrained
+	Settings        config.Settings // read only for the judges
 }
 
 // Run scores the hypotheses and, if there is a source, copying it.
@@ -46,7 +47,7 @@ func (s Scoring) Run(ctx context.Context) (system, copying metric.Scores, err er
 		sources = corpus.Sources(rows)
 		copying = metric.Score(sources, sources, corpus.References(rows), s.Metric)
 	}
-	if system = metric.Score(outputs, sources, corpus.References(rows), s.Metric); s.Judge == "" {
+	if system = metric.Score(outputs, sources, corpus.References(rows), s.Metric); s.Judge == "" && s.Judges == (judge.Pretrained{}) {
 		return system, copying, nil
 	}
 	choice, err := compute.Choose(s.Settings)
@@ -54,11 +55,19 @@ func (s Scoring) Run(ctx context.Context) (system, copying metric.Scores, err er
 		return system, copying, err
 	}
 	err = choice.Run(func(w *libtorch.Worker) error {
+		panel, err := s.Judges.Open(ctx, w)
+		if err != nil {
+			return err
+		}
 		j, task, err := s.openJudge(ctx, w)
-		if err == nil && j == nil {
+		if err == nil && j == nil && s.Judge != "" {
 			return fault.Inputf("%s has too little text for a judge of %s: it needs about 25 lines of each style", s.Judge, task)
-		} else if j.Assess(&system, task.To, outputs, rows); sources != nil {
-			j.Assess(&copying, task.To, sources, rows)
+		}
+		for scores, lines := range map[*metric.Scores][]string{&system: outputs, &copying: sources} {
+			if lines != nil && err == nil {
+				j.Assess(scores, task.To, lines, rows)
+				err = panel.Assess(ctx, scores, lines, sources)
+			}
 		}
 		return err
 	})
@@ -70,8 +79,10 @@ func (s Scoring) read() (outputs []string, rows []corpus.Row, err error) {
 		return nil, nil, err
 	} else if (s.Judge == "") != (s.To == "") || s.Judge == "" && s.From != "" {
 		return nil, nil, fault.Inputf("--judge and --to need each other, and --from needs both")
-	} else if len(s.References) == 0 && s.Source == "" && s.Judge == "" {
-		return nil, nil, fault.Inputf("nothing to score %s against: name --ref, --src or --judge", s.Hypotheses)
+	} else if s.Judges.Meaning != "" && s.Source == "" {
+		return nil, nil, fault.Inputf("--meaning needs --src, whose meaning is to be kept")
+	} else if len(s.References) == 0 && s.Source == "" && s.Judge == "" && s.Judges.Fluency == "" {
+		return nil, nil, fault.Inputf("nothing to score %s against: name --ref, --src, --judge or --fluency", s.Hypotheses)
 	}
 	paths := append([]string{s.Hypotheses}, s.References...)
 	if s.Source != "" {
@@ -96,7 +107,9 @@ func (s Scoring) read() (outputs []string, rows []corpus.Row, err error) {
 }
 
 func (s Scoring) openJudge(ctx context.Context, w *libtorch.Worker) (j *judge.Judge, task corpus.Direction, err error) {
-	if run.Exists(s.Judge) {
+	if s.Judge == "" {
+		return nil, task, nil
+	} else if run.Exists(s.Judge) {
 		r, err := run.Open(s.Judge)
 		if err != nil {
 			return nil, task, err
