@@ -65,7 +65,8 @@ gpu-check: libtorch $(CORPUS)
 	echo '{"Replace": {"$(LINK_FLAGS)": ".cache/wheel_flags.go"}}' > .cache/overlay.json
 	rm -rf $(BUNDLE) && mkdir -p $(BUNDLE)/corpus
 	go build $(GO_BUNDLE) -o $(BUNDLE) ./cmd/...
-	go test $(GO_BUNDLE) -vet=off -c -o $(BUNDLE) ./libtorch ./pkg/nn ./pkg/search ./pkg/train ./pkg/meta ./pkg/agent ./pkg/mast/...
+	go test $(GO_BUNDLE) -vet=off -c -o $(BUNDLE) ./libtorch ./pkg/nn ./pkg/search ./pkg/train ./pkg/meta ./pkg/agent ./pkg/mast/... ./pkg/model/t5 ./pkg/judge
+	cp -r pkg/pretrained/testdata $(BUNDLE)/pretrained
 	cp -r pkg/nn/testdata bench/twins.py bench/common.py $(BUNDLE)
 	cp -r $(CORPUS)/asv-to-web $(CORPUS)/asv-to-ylt $(BUNDLE)/corpus
 	for style in asv web ylt; do head -n 2000 $(CORPUS)/$$style.txt > $(BUNDLE)/corpus/$$style.txt; done

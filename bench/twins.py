@@ -5,6 +5,7 @@ Usage: twins.py DEVICE FOLDER...      each FOLDER as cmd/gpucheck wrote it
 
 import json
 import math
+import re
 import sys
 import time
 from collections.abc import Callable
@@ -48,7 +49,10 @@ class Twin(nn.Module):
         for name in ("encoder", "marker_encoder"):
             if f"{name}.weight_ih_l0" in weights:
                 self.add_module(name, nn.LSTM(self.width, self.width // 2, layers, True, True, between, bidirectional=True))
-        self.decoder = nn.LSTM(weights["decoder.weight_ih_l0"].shape[1], self.width, layers, batch_first=True, dropout=between)
+        weights = {re.sub(r"decoders\.(\d)\.lstm", r"decoder\1", name): weight for name, weight in weights.items()}
+        for name in ("decoder", "decoder0", "decoder1"):
+            if (first := weights.get(f"{name}.weight_ih_l0")) is not None:
+                self.add_module(name, nn.LSTM(first.shape[1], self.width, layers, batch_first=True, dropout=between))
         others = self.load_state_dict(weights, strict=False).unexpected_keys
         self.weights = nn.ParameterDict({name.replace(".", "/"): weights[name] for name in others})
 
@@ -67,6 +71,15 @@ class Twin(nn.Module):
 
     def norm(self, name: str, x: Tensor) -> Tensor:
         return F.layer_norm(x, (self.width,), self.weights[f"{name}/weight"], self.weights[f"{name}/bias"])
+
+    def text_cnn(self, name: str, states: Tensor, mask: Tensor) -> Tensor:
+        x, responses = (states * mask).mT, list[Tensor]()
+        while (filters := f"{name}/filters/{(width := len(responses) + 1)}") + "/bias" in self.weights:
+            weight = self.weights[f"{filters}/weight"]
+            kernel = weight.view(len(weight), width, -1).mT
+            responses.append(F.conv1d(F.pad(x, (0, width - 1)), kernel, self.weights[f"{filters}/bias"]))
+        pooled = (torch.cat(responses, 1).relu() * mask.mT).max(2).values
+        return self.linear(f"{name}/output", self.drop(pooled)).float()
 
     def encode(self, x: Tensor, lengths: Tensor, by: str = "encoder") -> tuple[Tensor, Tensor, Tensor]:
         """Returns the states, the last layer's final ones, and the padding's bias [batch, 1, source]."""
@@ -150,14 +163,6 @@ class DeleteRetrieve(Latent):
 class CrossAlign(Latent):
     adversaries = ("discriminators",)
 
-    def discriminate(self, style: int, states: Tensor, mask: Tensor) -> Tensor:
-        x, responses = (states * mask).mT, []
-        for width in range(1, 5):
-            weight, bias = (self.weights[f"discriminators/{style}/filters/{width}/{part}"] for part in ("weight", "bias"))
-            responses.append(F.conv1d(F.pad(x, (0, width - 1)), weight.view(len(weight), width, -1).mT, bias))
-        pooled = (torch.cat(responses, 1).relu() * mask.mT).max(2).values
-        return self.linear(f"discriminators/{style}/output", self.drop(pooled)).float()
-
     def forward(self, b: Batch) -> list[Tensor]:
         style = b["from"]
         _, final, padding = self.encode(self.words(b, "source") + self.embed("label", style)[:, None], b["lengths"])
@@ -175,8 +180,8 @@ class CrossAlign(Latent):
         transferred, theirs = torch.cat(steps, 1), torch.zeros_like(own)
         for slot in (0, 1):
             rows = (style == slot).nonzero()[:, 0]
-            genuine = self.discriminate(slot, taught[rows], mask[rows])
-            forged = self.discriminate(1 - slot, transferred[rows], mask[rows])
+            genuine = self.text_cnn(f"discriminators/{slot}", taught[rows], mask[rows])
+            forged = self.text_cnn(f"discriminators/{1 - slot}", transferred[rows], mask[rows])
             own = own + self.settings["model.crossalign.adversary"] * F.softplus(-forged).sum()
             theirs = theirs + F.softplus(-genuine).sum() + F.softplus(forged).sum()
         return [own, theirs]
@@ -209,7 +214,31 @@ class VAE(Latent):
         return [own, theirs]
 
 
-TWINS = {"copy": Copier, "atts2s": AttS2S, "crossalign": CrossAlign, "vae": VAE, "deleteretrieve": DeleteRetrieve}
+class STTBT(Twin):
+    adversaries = ("classifier",)
+
+    def missed(self, words: Tensor, mask: Tensor, style: int) -> Tensor:
+        return -self.text_cnn("classifier", words, mask).log_softmax(1)[:, style].sum()
+
+    def forward(self, b: Batch) -> list[Tensor]:
+        size = len(b["lengths"])
+        states, final, padding = self.encode(self.drop(self.embed("french", b["source"].view(size, -1))), b["lengths"])
+        target, own, theirs = b["target"].view(size, -1), [], []
+        mask = (torch.arange(target.shape[1]) < b["target_lengths"][:, None]).to(target.device)
+        for style in (0, 1):
+            rows, name = (b["to"] == style).nonzero()[:, 0], f"decoders/{style}"
+            x = self.drop(self.embed("word", F.pad(target[rows, :-1], (1, 0), value=1)))
+            h = getattr(self, f"decoder{style}")(torch.cat([x, final[rows, None].expand(-1, x.shape[1], -1)], 2))[0]
+            context = (h @ states[rows].mT / math.sqrt(self.width) + padding[rows]).softmax(2) @ states[rows]
+            logits = self.linear(f"{name}/output", self.drop(self.linear(f"{name}/mix", torch.cat([h, context], 2)).tanh()))
+            guided = self.missed(logits.softmax(2) @ self.weights["classifier/word/weight"], mask[rows, :, None], style)
+            rebuilt = F.cross_entropy(logits[mask[rows]], target[rows][mask[rows]], reduction="sum")
+            own.append(rebuilt + self.settings["model.sttbt.classifier"] * guided)
+            theirs.append(self.missed(self.embed("classifier/word", target[rows]), mask[rows, :, None], style))
+        return [torch.stack(own).sum(), torch.stack(theirs).sum()]
+
+
+TWINS = {"copy": Copier, "atts2s": AttS2S, "crossalign": CrossAlign, "vae": VAE, "deleteretrieve": DeleteRetrieve, "sttbt": STTBT}
 
 
 def differentiate(twin: Twin, batch: Batch, tokens: int, reduced: bool = False) -> Tensor:
@@ -272,7 +301,8 @@ def check(folder: Path, device: torch.device) -> tuple[bool, list[list[object]]]
 
 
 def main() -> None:
-    results = [check(Path(folder), torch.device(sys.argv[1])) for folder in sys.argv[2:]]
+    folders = [Path(folder) for folder in sys.argv[2:] if Path(folder).name != "t5"]  # whose tests have Transformers' figures
+    results = [check(folder, torch.device(sys.argv[1])) for folder in folders]
     print(f"\nA training step on {sys.argv[1]}, beside PyTorch {torch.__version__} (eager):\n")
     print_table(["preset", "precision", "restyle ms", "PyTorch ms", "ratio"], *(r for _, rows in results for r in rows))
     if not all(agrees for agrees, _ in results):

@@ -2,6 +2,7 @@
 
 Accuracy is by scikit-learn's logistic regression on the words and word pairs of the corpus's judge/ text. BLEU is
 sacreBLEU's, lower-cased and not, with both directions pooled. Perplexity is GPT-2's, through Transformers.
+Other options go to restyle train.
 """
 
 import argparse
@@ -49,9 +50,9 @@ def main() -> None:
     parser.add_argument("run", type=Path)
     parser.add_argument("--published", type=Path, help="a folder of other systems' outputs, as SYSTEM.FROM-to-TO.txt")
     parser.add_argument("--systems", nargs="*", default=["Template", "DualRL"], help="which of them to score")
-    arguments = parser.parse_args()
+    arguments, options = parser.parse_known_args()
     corpus, styles = arguments.corpus, sorted(path.stem for path in arguments.corpus.glob("*.txt"))
-    trained = restyle("train", "--data", corpus, "-o", arguments.run)
+    trained = restyle("train", "--data", corpus, "-o", arguments.run, *options)
     print(f"{trained.output}\nTrained in {trained.seconds:.0f} s and {trained.peak_mb:,.0f} MB.\n")
 
     outputs: dict[str, list[str]] = {"copying": []}

@@ -40,6 +40,7 @@ __attribute__((constructor)) void install() {
   mallopt(M_MMAP_MAX, 0);
   mallopt(M_TRIM_THRESHOLD, 1 << 30);
   mallopt(M_TOP_PAD, 16 << 20);
+  mallopt(M_MXFAST, 0);  // or each large block would first sweep up all the small ones freed since
 }
 
 }  // namespace

@@ -118,9 +118,15 @@ func scanTop(row, values []float32, columns []int) {
 		insert(column, column)
 	}
 	least := values[k-1]
-	for offset, value := range row[k:] {
-		if value > least {
-			insert(k-1, k+offset)
+	for column := k; column < len(row); column++ {
+		for ; column+8 < len(row); column += 8 { // nearly all are passed over, and eight at a time is twice as fast
+			if next := (*[8]float32)(row[column:]); next[0] > least || next[1] > least || next[2] > least || next[3] > least ||
+				next[4] > least || next[5] > least || next[6] > least || next[7] > least {
+				break
+			}
+		}
+		if row[column] > least {
+			insert(k-1, column)
 			least = values[k-1]
 		}
 	}

@@ -29,13 +29,14 @@ func (t Tensor) magnitudes() Tensor { return t.w.call("amax", t.w.call("abs", t)
 func (c Constant) quantisedLinear(x Tensor, levels int) Tensor {
 	w, zero := x.w, levels+1
 	magnitudes := x.magnitudes() // a row of zeros gets any numbers, and then a scale of zero
-	middle := Shared(w, middleKey(zero), func() Tensor { return w.Full(float64(zero)+0.5, Float32).Persist() })
-	whole := w.call("addcdiv", middle, x, magnitudes, float64(levels)).To(uint8Type)
+	middle := Shared(w, middleKey{zero, x.Size(1)}, func() Tensor { return w.Full(float64(zero)+0.5, Float32, x.Size(1)).Persist() })
+	whole := w.call("addcmul", middle, x, w.call("reciprocal", magnitudes), float64(levels)).To(uint8Type)
 	y := w.call("onednn::qlinear_pointwise", whole, 1/float64(levels), zero, c.forward, c.scales, c.zeros, nil, 1.0, 0, Float32, "none", nil, "")
 	return w.call("mul_.Tensor", y, magnitudes)
 }
 
-type middleKey int
+// middleKey names a row that rounds and shifts. An operator is vectorised only if one operand at most is a scalar along rows.
+type middleKey struct{ zero, width int }
 
 // HasInt8 reports whether Mode.Int8 gives right sums on a device.
 func HasInt8(device Device) bool { return device == CPU && int8Levels() > 0 }

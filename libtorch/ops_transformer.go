@@ -26,22 +26,33 @@ func (t Tensor) TanhGELU() Tensor {
 	return t.Div(w.call("add_.Scalar", power, 1.0))
 }
 
-// Attend is softmax(t·keysᵀ·scale + bias)·values, for [batch, heads, positions, width], in one fused operator.
-// On a CPU its derivative is slower than that of its parts.
+// Attend is softmax(t·keysᵀ·scale + bias)·values, for [batch, heads, positions, width]. On a CPU the fused operator
+// wins only by its fewer calls, and so only for a few sentences.
 func (t Tensor) Attend(keys, values, bias Tensor, scale float64) Tensor {
-	const dropout, causal = 0.0, false
+	const dropout, causal, fewSentences = 0.0, false, 2
+	if t.w.device == CPU && t.Size(0) > fewSentences {
+		return bias.AddScaled(t.MatMul(keys.T()), scale).Softmax().MatMul(values)
+	}
 	return t.w.call("scaled_dot_product_attention", t, keys, values, bias, dropout, causal, scale)
 }
 
-// Heads views some columns of t [batch, ..., columns] as [batch, heads, positions, width]. t's last two axes must
-// be laid out in order, and start its storage.
-func (t Tensor) Heads(batch, heads, positions, width, firstColumn int) Tensor {
-	columns := t.Size(-1)
-	stride := positions * columns
-	if t.Rank() == 3 {
-		stride = t.Size(1) * columns
+// Heads views some columns of t [batch·positions, columns] as [batch, heads, positions, width], in one operator.
+// t must be contiguous, and no view.
+func (t Tensor) Heads(batch, heads, width, firstColumn int) Tensor {
+	columns, positions := t.Size(1), t.Size(0)/batch
+	return t.w.call("as_strided", t, []int{batch, heads, positions, width}, []int{positions * columns, width, columns, 1}, firstColumn)
+}
+
+// Block narrows every axis of such a tensor to a shape, from the given starts, or else from zero.
+func (t Tensor) Block(shape []int, starts ...int) Tensor {
+	strides, stride, offset := make([]int, len(shape)), 1, 0
+	for axis := len(shape) - 1; axis >= 0; axis-- {
+		if strides[axis] = stride; axis < len(starts) {
+			offset += starts[axis] * stride
+		}
+		stride *= t.Size(axis)
 	}
-	return t.w.call("as_strided", t, []int{batch, heads, positions, width}, []int{stride, width, columns, 1}, firstColumn)
+	return t.w.call("as_strided", t, shape, strides, offset)
 }
 
 // BlockDiagonal lays matrices along the diagonal of one.

@@ -14,6 +14,7 @@ exec > >(tee "${OUT:-$work}/gpu-check.txt") 2>&1
 
 libraries=$("$python" -c 'import torch; print(torch.__path__[0])')/lib || exit 1
 export LD_LIBRARY_PATH=$libraries${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH} RESTYLE_DEVICE=$device
+export HF_HUB_OFFLINE=1 RESTYLE_PRETRAINED=${RESTYLE_PRETRAINED:-$PWD/pretrained/t5}
 failed=()
 
 check() {
@@ -59,6 +60,8 @@ check "SOS" ./sos.test
 check "MAT" ./mat.test
 check "MAML" ./meta.test
 check "meta-gradients" ./agent.test -test.run 'Meta|InnerSteps'
+check "T5 against Transformers" ./t5.test
+check "pretrained judges" ./judge.test
 check "models against the CPU" ./gpucheck "$device" corpus "$work/models"
 check "models against PyTorch" "$python" twins.py "$device" "$work"/models/*
 check "train the default" beats_copying --data corpus --set train.steps=500 -o "$work/default"
@@ -70,6 +73,7 @@ check "train AttS2S" ./restyle train --data corpus -c atts2s -c small --set trai
 check "transfer with AttS2S" transfer atts2s --beam 3
 check "train MAST" ./restyle train --data corpus -c mast -c smoke -o "$work/mast"
 check "train ST²" ./restyle train --data corpus -c st2-crossalign -c smoke -o "$work/st2"
+check "train T5" ./restyle train --data corpus -c t5 -c smoke --set data.sample=24 -o "$work/t5"
 check "train with no pairs" unpaired
 check "transfer with no pairs" transfer unpaired
 check "stop and go on" resumes

@@ -27,7 +27,7 @@ import (
 )
 
 // presets holds one preset for each kind of model that has weights, and two whose step is a meta-step.
-var presets = []string{"quick", "atts2s", "crossalign", "vae", "deleteretrieve", "st2-crossalign", "st2-vae"}
+var presets = []string{"quick", "atts2s", "crossalign", "vae", "deleteretrieve", "sttbt", "t5", "st2-crossalign", "st2-vae"}
 
 // tolerances bound the relative error of the loss and of the gradient.
 var tolerances = map[string]float64{"fp32": 1e-3, "bf16": 0.05}
@@ -75,6 +75,7 @@ func checkPreset(preset, device, data, folder string) error {
 	if err != nil {
 		return err
 	}
+	settings = settings.Resolved()
 	s, r := &subject{settings: settings, folder: folder}, record{Settings: settings.Shaping(), Milliseconds: map[string]float64{}}
 	reference := compute.Choice{Device: libtorch.CPU, Threads: choice.Threads, Precision: "fp32"}
 	var want []float32

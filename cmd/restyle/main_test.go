@@ -17,6 +17,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
+	"restyle/pkg/pretrained/pretrainedtest"
 	"restyle/pkg/run"
 )
 
@@ -29,6 +30,8 @@ func TestScripts(t *testing.T) {
 		Dir: "testdata",
 		Setup: func(env *testscript.Env) error {
 			env.Setenv("PAIRS", examplePairs)
+			env.Setenv("MODELS", pretrainedtest.Path(""))
+			env.Setenv("HF_HUB_OFFLINE", "1")
 			env.Setenv("RESTYLE_THREADS", "1")
 			env.Setenv("CUDA_VISIBLE_DEVICES", "")
 			writeCorpus(t, filepath.Join(env.WorkDir, "corpus"), "plain", "loud", "polite")

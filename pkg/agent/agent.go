@@ -21,6 +21,7 @@ import (
 	"restyle/pkg/model/t5"
 	"restyle/pkg/model/vae"
 	"restyle/pkg/run"
+	"restyle/pkg/search"
 	"restyle/pkg/text"
 )
 
@@ -80,9 +81,11 @@ type Agent struct {
 type description struct {
 	Settings config.Model `json:"model"`
 	limits
-	Vocabulary json.RawMessage `json:"vocabulary"`
-	Slotted    bool            `json:"slotted,omitempty"` // it knows two styles, as model.Slots
-	Guide      *text.Styles    `json:"guide,omitempty"`   // the text from which to make its guide
+	Vocabulary json.RawMessage          `json:"vocabulary"`
+	Slotted    bool                     `json:"slotted,omitempty"` // it knows two styles, as model.Slots
+	Guide      *text.Styles             `json:"guide,omitempty"`   // the text from which to make its guide
+	Probes     *probes                  `json:"probes,omitempty"`
+	Habits     map[string]search.Habits `json:"habits,omitempty"` // by target style, for drafts
 }
 
 // limits are the lengths that an agent's training prepared it for.
@@ -110,7 +113,27 @@ func New(w *libtorch.Worker, settings config.Model, pairs []model.Pair) (*Agent,
 	if err != nil {
 		return nil, err
 	}
-	return d.build(w)
+	a, err := d.build(w)
+	if err == nil && a.Pretrained() {
+		a.LearnHabits(pairs)
+	}
+	return a, err
+}
+
+// LearnHabits reads a sample of each style's pairs.
+func (a *Agent) LearnHabits(pairs []model.Pair) {
+	const most = 6000
+	sources, targets, shared := map[string][][]int{}, map[string][][]int{}, text.NewLexicon(a.Model.Output())
+	for _, pair := range pairs {
+		if to := pair.To; pair.From != to && len(sources[to]) < most {
+			sources[to], targets[to] = append(sources[to], shared.Numbers(a.spell(pair.Source))), append(targets[to], shared.Numbers(a.spell(pair.Target)))
+		}
+	}
+	a.Habits = map[string]search.Habits{}
+	for to := range sources {
+		a.Habits[to] = search.LearnHabits(sources[to], targets[to])
+	}
+	a.habits = a.Habits
 }
 
 const slack, headroom = 5, 1.5
@@ -127,7 +150,7 @@ func (d description) build(w *libtorch.Worker) (*Agent, error) {
 	if err != nil {
 		return nil, err
 	}
-	a := &Agent{m, &Rewriter{writer: m, lengths: d.limits, slotted: d.Slotted}, d}
+	a := &Agent{m, &Rewriter{writer: m, lengths: d.limits, slotted: d.Slotted, habits: d.Habits}, d}
 	a.speller, _ = m.(model.Speller)
 	if d.Guide != nil {
 		a.GuideBy(*d.Guide)
@@ -141,6 +164,9 @@ func (d description) build(w *libtorch.Worker) (*Agent, error) {
 // GuideBy has a critic of the two styles' training text steer the agent's search: see Options.Strength.
 func (a *Agent) GuideBy(sentences text.Styles) {
 	a.Guide, a.guide = &sentences, newGuide(a.Model, sentences)
+	if reader, reads := a.Model.(model.Reader); reads && a.Probes != nil {
+		a.filler = &filler{a.Probes, a.guide, reader}
+	}
 }
 
 // Load reads the agent that was saved in a folder.
@@ -171,5 +197,5 @@ func (a *Agent) Export(folder string, direction corpus.Direction) error {
 
 // Leading makes a Rewriter of a mixture that the agent leads.
 func (a *Agent) Leading(mixture model.Writer) *Rewriter {
-	return &Rewriter{writer: mixture, lengths: a.limits, speller: a.speller}
+	return &Rewriter{writer: mixture, lengths: a.limits, speller: a.speller, habits: a.habits}
 }

@@ -50,7 +50,7 @@ func TestMetaGradientsMatchFiniteDifferences(t *testing.T) {
 var twiceDifferentiable = strings.Fields(`
 	_to_copy add addcmul cat constant_pad_nd exp expand gather index_select layer_norm linear log log_softmax matmul max mul narrow
 	neg relu reshape scatter_add select sigmoid softmax softplus split_with_sizes squeeze stack sub sum tanh transpose unbind unsqueeze
-	contiguous detach empty full le normal_ random_ view mkldnn::_reorder_linear_weight`)
+	addmm_ gelu rms_norm contiguous detach empty full le normal_ random_ view mkldnn::_reorder_linear_weight mkldnn::_linear_pointwise`)
 
 func TestInnerStepsUseOnlyOperatorsWithSecondDerivativesOnCUDA(t *testing.T) {
 	forEachModel(t, func(t *testing.T, w *libtorch.Worker, a *agent.Agent, pairs []pair) {
@@ -68,7 +68,7 @@ func TestInnerStepsUseOnlyOperatorsWithSecondDerivativesOnCUDA(t *testing.T) {
 		if others := used(secondOrder); others != nil {
 			t.Errorf("an inner step calls %v", others)
 		}
-		if others := used(config.Meta{InnerRate: 0.3}); !slices.Contains(others, "lstm") {
+		if others := used(config.Meta{InnerRate: 0.3}); !slices.Contains(others, "lstm") && !a.Pretrained() {
 			t.Errorf("first order should take the fused LSTM, but calls only %v", others)
 		}
 	})

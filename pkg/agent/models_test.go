@@ -13,6 +13,7 @@ import (
 	"restyle/pkg/corpus"
 	"restyle/pkg/model"
 	"restyle/pkg/nn"
+	"restyle/pkg/pretrained/pretrainedtest"
 	"restyle/pkg/search"
 )
 
@@ -31,10 +32,11 @@ type pair = model.Pair
 
 // forEachModel runs a test on a small untrained model of every kind that has weights, with pairs that suit it.
 func forEachModel(t *testing.T, test func(t *testing.T, w *libtorch.Worker, a *agent.Agent, pairs []pair)) {
-	for _, kind := range []string{"copy", "atts2s", "atts2s/separate", "crossalign", "vae", "deleteretrieve"} {
+	for _, kind := range []string{"copy", "atts2s", "atts2s/separate", "crossalign", "vae", "deleteretrieve", "sttbt", "t5/lora", "t5/full"} {
 		t.Run(kind, func(t *testing.T) {
 			settings, pairs := config.Default().Model, slices.Clone(fewPairs)
 			settings.Kind, settings.Outputs, _ = strings.Cut(kind, "/")
+			settings.T5, settings.Pretrained = config.T5{Method: settings.Outputs, Rank: 2, Alpha: 2}, pretrainedtest.Pin(t, "t5")
 			settings.Width, settings.Layers, settings.Salience, settings.CrossAlign.Temperature = 6, 2, 2, 0.5
 			for i, p := range pairs {
 				if !settings.LearnsPairs() {
@@ -45,6 +47,11 @@ func forEachModel(t *testing.T, test func(t *testing.T, w *libtorch.Worker, a *a
 				a, err := agent.New(w, settings, pairs)
 				if err != nil {
 					panic(err)
+				}
+				for _, p := range a.Model.Params().All() {
+					if strings.Contains(p.Name, "lora_B") { // whose zeros would hide A
+						p.Tensor().Assign(w.Normal(0.1, p.Tensor().Shape()...))
+					}
 				}
 				a.Settle(pairs)
 				test(t, w, a, pairs)
@@ -100,18 +107,23 @@ func TestDecodingAgreesWithTraining(t *testing.T) {
 		if a.Slotted {
 			pairs[1].Direction, pairs[2].Direction = model.Towards(0), model.Towards(1)
 		}
+		if a.Settings.Kind == "sttbt" { // which decodes one style at a time
+			pairs = pairs[1:2]
+		}
 		for _, pair := range pairs {
 			inputs, starts = append(inputs, pair.Input), append(starts, []int{search.Start})
 		}
 		state, lexicons := m.Start(inputs, 0)
 		for i, pair := range pairs {
-			outputs = append(outputs, nil)
-			for _, token := range pair.Target {
-				id, _ := lexicons[i].Find(token)
-				outputs[i] = append(outputs[i], id)
+			if speller, spells := m.(model.Speller); spells {
+				pair.Target = speller.Spell(pair.Target)
 			}
+			outputs = append(outputs, lexicons[i].Numbers(pair.Target))
 		}
 		torchtest.Close(t, "step by step", search.Score(w, state, outputs), m.Prepare(pairs, model.Layout{}).LogLikelihoods().Doubles(), 1e-5)
+		if a.Pretrained() { // which gives up the probability of its special tokens
+			return
+		}
 		state, _ = m.Start(inputs, 0)
 		torchtest.Close(t, "total probability", state.Step(starts).Exp().SumOver(2).Doubles(), slices.Repeat([]float64{1}, len(inputs)), 1e-5)
 	})

@@ -24,6 +24,8 @@ type Rewriter struct {
 	guide       *guide
 	speller     model.Speller
 	combination *combination
+	habits      map[string]search.Habits
+	filler      *filler
 	pivot       *Pivot
 }
 
@@ -110,6 +112,9 @@ func (r *Rewriter) inMode(options Options, body func() error) (err error) {
 
 // search gives each piece its acceptable rewrites, if it finds any.
 func (r *Rewriter) search(ctx context.Context, direction corpus.Direction, pieces []*piece, options Options) (err error) {
+	if r.filler != nil && options.Strength > 0 && options.Beam > 1 && !options.Sample {
+		return r.filler.search(ctx, r, direction, pieces, options)
+	}
 	read := make([][]text.Token, len(pieces))
 	for i, p := range pieces {
 		read[i] = p.source
@@ -120,7 +125,15 @@ func (r *Rewriter) search(ctx context.Context, direction corpus.Direction, piece
 		}
 	}
 	for i, p := range pieces {
-		if p.read, p.spelt = read[i], r.spell(read[i]); options.KeepUnseen {
+		p.read = read[i]
+	}
+	return r.find(ctx, direction, pieces, options)
+}
+
+// find is search for pieces whose reading is settled.
+func (r *Rewriter) find(ctx context.Context, direction corpus.Direction, pieces []*piece, options Options) error {
+	for _, p := range pieces {
+		if p.spelt = r.spell(p.read); options.KeepUnseen {
 			p.unseen = newKept(p.source, r.writer.MustCopy)
 		}
 	}
@@ -166,9 +179,9 @@ func (r *Rewriter) decode(direction corpus.Direction, pieces []*piece, options O
 		options.NBest = max(options.NBest, 2*options.Beam)
 	}
 	for i, p := range pieces {
-		requests[i] = search.Request{Limit: r.lengths.limit(len(p.spelt)), Seed: text.Seed(options.Seed, text.Detokenize(p.source))}
+		requests[i] = search.Request{Limit: r.lengths.limit(max(len(p.spelt), len(p.source))), Seed: text.Seed(options.Seed, text.Detokenize(p.source))}
 		if r.speller != nil && !options.NoDrafts {
-			requests[i].Source = lexicons[i].Numbers(p.spelt)
+			requests[i].Source, requests[i].Habits = lexicons[i].Numbers(p.spelt), r.habits[inputs[i].To]
 		}
 		if guided {
 			requests[i].Bias = r.guide.bias(inputs[i], lexicons[i], options.Strength)

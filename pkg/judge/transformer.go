@@ -56,7 +56,7 @@ func (t transformer) norm(name string) func(Tensor) Tensor {
 // attend reads the queries, keys and values that lie side by side in qkv.
 func (t transformer) attend(g model.Grid, qkv, bias Tensor) Tensor {
 	heads := func(part int) Tensor {
-		return qkv.Heads(len(g.Lengths), t.heads, g.Length, t.width/t.heads, part*t.width)
+		return qkv.Heads(len(g.Lengths), t.heads, t.width/t.heads, part*t.width)
 	}
 	return heads(0).Attend(heads(1), heads(2), bias, math.Sqrt(float64(t.heads)/float64(t.width))).Transpose(1, 2).Reshape(-1, t.width)
 }

@@ -76,6 +76,15 @@ type Speller interface {
 	Spell(words []text.Token) []text.Token
 }
 
+// Reader is a model that knew the language before it was trained.
+type Reader interface {
+	// Vectors gives what its pretrained encoder makes of each sentence.
+	Vectors(sentences [][]text.Token) [][]float64
+}
+
+// Gap stands in a Reader's source for any words, or none. No text that is read holds its character.
+var Gap = text.Token{Text: "\x00"}
+
 // MostPieces is the most that a Speller reads of a sentence.
 const MostPieces = 1024
 

@@ -27,7 +27,9 @@ func (e *execution) trainRound(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if e.settings.Guided() {
+	if e.settings.Guided() && a.Pretrained() {
+		pairs = append(pairs, a.FillFor(sentences, train.Noise(e.seed(), -1))...)
+	} else if e.settings.Guided() {
 		a.GuideBy(sentences)
 	}
 	if len(a.Model.Params().All()) == 0 {

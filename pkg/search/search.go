@@ -28,6 +28,7 @@ type Request struct {
 	// Source, if every request has one, is what the output will mostly repeat. Greedy search then drafts from it, which
 	// changes no output, and saves time if the model reads several tokens as fast as one.
 	Source []int
+	Habits Habits // improve the drafts; may be nil
 }
 
 // Bias favours a token, or with a negative value holds it back.
@@ -84,9 +85,7 @@ type sentence struct {
 	Request
 	live    []*path
 	outputs []Hypothesis
-	// For drafts: how many tokens of the output have been aligned, and their edit distance from each start of Source.
-	aligned   int
-	distances []int
+	place   place // in Source
 }
 
 // strategy replaces each sentence's live paths with width longer ones, or with none when it is done.
@@ -103,7 +102,7 @@ func Run(w *libtorch.Worker, state State, requests []Request, options Options) [
 	sentences, drafts := make([]*sentence, len(requests)), width == 1 && !options.Sample
 	for i, request := range requests {
 		drafts = drafts && request.Source != nil
-		sentences[i] = &sentence{Request: request, live: []*path{{token: Start}}}
+		sentences[i] = &sentence{Request: request, live: []*path{{token: Start}}, place: newPlace(request.Source)}
 	}
 	w.Scope(func() {
 		for active := sentences; len(active) > 0; w.Sweep(state.Tensors()...) {

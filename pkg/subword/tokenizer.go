@@ -48,7 +48,8 @@ type part struct {
 	Lowercase     bool   `json:"lowercase"`
 	PrefixSpace   *bool  `json:"add_prefix_space"`
 	PrependScheme string `json:"prepend_scheme"`
-	Single        []struct{ SpecialToken, Sequence *struct{ ID string } }
+	Single        []struct{ SpecialToken struct{ ID string } }
+	CLS, SEP      [2]any // a piece and its id
 }
 
 type modelPart struct {
@@ -119,17 +120,23 @@ func (t *Tokenizer) readModel(m modelPart) (err error) {
 func (t *Tokenizer) readTemplate(p *part) error {
 	if p == nil || p.Type == "ByteLevel" {
 		return nil
-	} else if p.Type != "TemplateProcessing" {
+	} else if p.Type != "TemplateProcessing" && p.Type != "BertProcessing" {
 		return unsupported("post-processor", p.Type)
 	}
-	side := &t.before
+	side, template := &t.before, []any{p.CLS[0], "", p.SEP[0]} // "" is the sentence
+	if p.Single != nil {
+		template = nil
+	}
 	for _, item := range p.Single {
-		if item.SpecialToken == nil {
+		template = append(template, item.SpecialToken.ID)
+	}
+	for _, piece := range template {
+		if piece == "" {
 			side = &t.after
-		} else if id := slices.Index(t.Pieces, item.SpecialToken.ID); id >= 0 {
+		} else if id := slices.Index(t.Pieces, fmt.Sprint(piece)); id >= 0 {
 			*side = append(*side, id)
 		} else {
-			return fmt.Errorf("its vocabulary lacks %s", item.SpecialToken.ID)
+			return fmt.Errorf("its vocabulary lacks %s", piece)
 		}
 	}
 	return nil

@@ -14,7 +14,7 @@ import (
 // attends to the slots of its own history. So reordering and rewinding copy nothing.
 type state struct {
 	*Model
-	cache, memory []Tensor // by layer: keys and values side by side, [places, slots or source, 2·heads·headWidth]
+	cache, memory []Tensor // each layer's keys, then its values, [places, heads, slots or source, headWidth]
 	padding       Tensor   // of the sources, [places, 1, 1, source]
 	used          int      // slots
 	places        []int    // of the sentences that are left. They fill the first places, in any order.
@@ -47,14 +47,19 @@ func (m *Model) start(sources [][]int) *state {
 		s.places, lengths[i] = append(s.places, i), len(source)
 	}
 	length := slices.Max(lengths)
-	rows := make([]int, count*length)
+	cells := make([]int, count*m.Heads*length) // of the keys' heads, among those of the keys and values
 	for i, own := range packed.rows {
-		copy(rows[i*length:], own)
+		for head := range m.Heads {
+			for position, row := range own {
+				cells[(i*m.Heads+head)*length+position] = row*2*m.Heads + head
+			}
+		}
 	}
 	w.Scope(func() {
-		encoded, index := m.encode(packed), w.Ints(rows, count, length)
+		encoded, index := m.encode(packed), w.Ints(cells, count, m.Heads, length)
 		for _, b := range m.decoder.blocks {
-			s.memory = append(s.memory, b.memory.joined(encoded).Rows(index).Escape())
+			heads := b.memory.joined(encoded).Reshape(-1, m.HeadWidth)
+			s.memory = append(s.memory, heads.Rows(index).Escape(), heads.Narrow(0, m.Heads, heads.Size(0)-m.Heads).Rows(index).Escape())
 			w.Sweep(encoded, index)
 		}
 	})
@@ -90,21 +95,21 @@ func (s *state) read(tokens [][]int) Tensor {
 			}
 		}
 	}
-	bias := s.positionBias(s.decoder, buckets).Reshape(s.Heads, places, each, slots).Transpose(0, 1)
+	bias := s.positionBias(s.decoder, buckets).Reshape(s.Heads, places, each, slots).Transpose(0, 1).Contiguous()
 	padding, attended := s.padding.Narrow(0, 0, places), s.Heads*s.HeadWidth
-	attend := func(queries, store Tensor, length int, bias Tensor) Tensor {
-		heads := func(t Tensor, length, column int) Tensor {
-			return t.Heads(places, s.Heads, length, s.HeadWidth, column)
-		}
-		read := heads(queries, each, 0).Attend(heads(store, length, 0), heads(store, length, attended), bias, 1)
+	shape := func(length int) []int { return []int{places, s.Heads, length, s.HeadWidth} }
+	attend := func(queries Tensor, stores []Tensor, length int, bias Tensor) Tensor {
+		read := queries.Heads(places, s.Heads, s.HeadWidth, 0).Attend(stores[0].Block(shape(length)), stores[1].Block(shape(length)), bias, 1)
 		return read.Transpose(1, 2).Reshape(places*each, attended)
 	}
 	x := s.run(s.decoder, ids, func(layer int, b *block, x Tensor) Tensor {
-		qkv := b.self.joined(x)
-		s.cache[layer].Heads(places, 1, each, 2*attended, s.used*2*attended).Assign(qkv.Heads(places, 1, each, 2*attended, attended))
-		return attend(qkv, s.cache[layer], slots, bias)
+		qkv, stores := b.self.joined(x), s.cache[2*layer:][:2]
+		for i, store := range stores {
+			store.Block(shape(each), 0, 0, s.used).Assign(qkv.Heads(places, s.Heads, s.HeadWidth, (1+i)*attended))
+		}
+		return attend(qkv, stores, slots, bias)
 	}, func(layer int, b *block, x Tensor) Tensor {
-		return attend(b.query.joined(x), s.memory[layer], s.memory[layer].Size(1), padding)
+		return attend(b.query.joined(x), s.memory[2*layer:], s.memory[0].Size(2), padding)
 	})
 	s.used = slots
 	return s.logits(x.IndexSelect(0, w.Ints(order))).Narrow(0, 0, len(tokens)*count)
@@ -112,15 +117,15 @@ func (s *state) read(tokens [][]int) Tensor {
 
 // reserve makes room for more slots: at first, for rewrites about as long as the longest source.
 func (s *state) reserve(places, more int) {
-	if s.cache != nil && s.used+more <= s.cache[0].Size(1) {
+	if s.cache != nil && s.used+more <= s.cache[0].Size(2) {
 		return
 	}
 	old, memory := s.cache, s.memory[0]
-	slots := max(s.width*memory.Size(1), s.used*3/2) + more
+	slots := max(s.width*memory.Size(2), s.used*3/2) + more
 	s.cache = make([]Tensor, len(s.memory))
-	for layer := range s.cache {
-		if s.cache[layer] = s.worker().Empty(memory.DType(), places, slots, memory.Size(2)); old != nil {
-			s.cache[layer].Narrow(1, 0, s.used).Assign(old[layer].Narrow(0, 0, places).Narrow(1, 0, s.used))
+	for i := range s.cache {
+		if s.cache[i] = s.worker().Empty(memory.DType(), places, s.Heads, slots, s.HeadWidth); old != nil {
+			s.cache[i].Narrow(2, 0, s.used).Assign(old[i].Narrow(0, 0, places).Narrow(2, 0, s.used))
 		}
 	}
 }
@@ -166,7 +171,7 @@ func (s *state) Reorder(rows []int, width int) {
 func (s *state) move(from, to int) {
 	for i, t := range s.Tensors() {
 		if i < len(s.cache) {
-			t = t.Narrow(1, 0, s.used)
+			t = t.Narrow(2, 0, s.used)
 		}
 		t.Select(0, to).Assign(t.Select(0, from))
 	}

@@ -1,6 +1,7 @@
 package t5
 
 import (
+	"bytes"
 	"fmt"
 	"hash/crc32"
 	"math/rand/v2"
@@ -18,6 +19,9 @@ import (
 
 // The base's first three ids, which the search numbers in another order.
 const startID, endID, unknownID = 0, 1, 2
+
+// firstSentinel marked a span to fill in, when T5 was pretrained.
+const firstSentinel = "<extra_id_0>"
 
 var reservedPieces = []string{"<pad>", "</s>", "<unk>"}
 
@@ -47,6 +51,9 @@ func newSpelling(tokenizer *subword.Tokenizer, size int, v *Vocabulary) *spellin
 		}
 		if _, known := s.output.Find(token); known || token.Text == "" || slices.Contains(v.StandIns, id) {
 			token, s.unwritten = text.Token{Text: fmt.Sprint("\n", id)}, append(s.unwritten, id)
+		}
+		if id < len(tokenizer.Pieces) && tokenizer.Pieces[id] == firstSentinel {
+			token = model.Gap
 		}
 		s.output.Add(token)
 	}
@@ -83,6 +90,10 @@ func (s *spelling) pieces(line string) (tokens []text.Token) {
 		case separates && (len(run) == 0 || s.spells(characters[i+1])): // so a phrase in another script is one run
 			flush()
 			word = append(word, subword.Space...)
+		case string(character) == model.Gap.Text:
+			word = bytes.TrimSuffix(word, []byte(subword.Space))
+			flush()
+			tokens = append(tokens, model.Gap)
 		case s.kept[character]:
 			if len(run) > 0 {
 				flush()
@@ -105,7 +116,7 @@ func (s *spelling) pieces(line string) (tokens []text.Token) {
 }
 
 func (s *spelling) spells(character rune) bool {
-	return s.kept[character] || s.Characters[string(character)] > 0
+	return s.kept[character] || s.Characters[string(character)] > 0 || string(character) == model.Gap.Text
 }
 
 func (s *spelling) lacks(token text.Token) bool {
@@ -157,11 +168,14 @@ func (s *spelling) baseID(number int) int {
 
 // numberSource adds the source's own tokens to the lexicon.
 func (s *spelling) numberSource(input model.Input, lexicon text.Lexicon) []int {
-	ids := s.tokenizer.Plain(s.Prompt(input.Direction))
-	for _, token := range s.clipped(input.Source) {
+	return slices.Concat(s.tokenizer.Plain(s.Prompt(input.Direction)), s.numberWords(input.Source, lexicon), []int{endID})
+}
+
+func (s *spelling) numberWords(words []text.Token, lexicon text.Lexicon) (ids []int) {
+	for _, token := range s.clipped(words) {
 		ids = append(ids, s.baseID(lexicon.Add(token)))
 	}
-	return append(ids, endID)
+	return ids
 }
 
 func (s *spelling) clipped(words []text.Token) []text.Token {

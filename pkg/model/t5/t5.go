@@ -51,6 +51,7 @@ type Model struct {
 	embedding        weight
 	encoder, decoder stack
 	head             projection
+	plain            *Model // the base alone, once it is needed
 }
 
 // Open opens a base that is a T5.

@@ -2,13 +2,10 @@ package t5
 
 import (
 	"math"
-	"os"
 
 	"restyle/libtorch"
 	"restyle/pkg/nn"
 )
-
-var merge = os.Getenv("MERGE") != ""
 
 // weight is one of the base's or, under full fine-tuning, the agent's own copy.
 type weight struct {
@@ -77,30 +74,31 @@ func (p projection) each(x Tensor) []Tensor {
 
 // joined is each's outputs side by side, from one product and with no derivative.
 func (p projection) joined(x Tensor) Tensor {
+	if p.weights[0].own == nil && p.a == nil {
+		return p.base.Constant(p.names...).Linear(x)
+	}
+	merges := p.a == nil || p.params.Frozen() && p.merges()
 	defer p.params.Freeze()()
-	if p.weights[0].own != nil {
-		return nn.Keep(p.params, p.names[0], func() libtorch.Constant {
-			var own []Tensor
-			for _, w := range p.weights {
-				own = append(own, w.own.Tensor())
-			}
-			return libtorch.Cat(0, own...).Constant()
-		}).Linear(x)
-	}
-	if merge && p.a != nil {
-		return nn.Keep(p.params, p.names[0], func() libtorch.Constant {
-			return p.base.Stacked(p.names...).AddLinear(p.scaled(libtorch.BlockDiagonal(nn.Values(p.b)...)), libtorch.Cat(0, nn.Values(p.a)...).T().Contiguous()).Constant()
-		}).Linear(x)
-	}
-	y := p.base.Constant(p.names...).Linear(x)
-	if p.a == nil {
-		return y
+	if merges {
+		return nn.Keep(p.params, p.names[0], func() libtorch.Constant { return p.merged().Constant() }).Linear(x)
 	}
 	adapter := nn.Keep(p.params, p.names[0], func() joinedAdapter {
 		a, b := libtorch.Cat(0, nn.Values(p.a)...).To(x.DType()), p.scaled(libtorch.BlockDiagonal(nn.Values(p.b)...))
 		return joinedAdapter{a.Persist(), b.Persist()}
 	})
-	return y.AddLinear(x.Linear(adapter.a, Tensor{}), adapter.b)
+	return p.base.Constant(p.names...).Linear(x).AddLinear(x.Linear(adapter.a, Tensor{}), adapter.b)
+}
+
+func (p projection) merged() Tensor {
+	matrices := make([]Tensor, len(p.weights))
+	for i, w := range p.weights {
+		if w.own != nil {
+			matrices[i] = w.own.Tensor()
+		} else {
+			matrices[i] = p.base.Read(w.name).AddLinear(p.scaled(p.b[i].Tensor()).Precise(), p.a[i].Tensor().T().Contiguous())
+		}
+	}
+	return libtorch.Cat(0, matrices...)
 }
 
 type joinedAdapter struct{ a, b Tensor }
@@ -108,4 +106,27 @@ type joinedAdapter struct{ a, b Tensor }
 func (j joinedAdapter) Free() {
 	j.a.Free()
 	j.b.Free()
+}
+
+// merges reports whether the frozen adapter is merged into a copy of the base's matrices, which saves a fifth of the
+// time. So that memory does not grow with the styles, only a base's first adapter to ask has one, until it thaws. In int8
+// all do: a copy is small, and rounding makes the two ways differ.
+func (m *Model) merges() bool {
+	w := m.worker()
+	return w.Mode().Int8 || nn.Keep(m.params, "claim", func() claim {
+		taken := libtorch.Shared(w, m.base, func() *bool { return new(false) })
+		if *taken {
+			return claim{}
+		}
+		*taken = true
+		return claim{taken}
+	}).taken != nil
+}
+
+type claim struct{ taken *bool }
+
+func (c claim) Free() {
+	if c.taken != nil {
+		*c.taken = false
+	}
 }

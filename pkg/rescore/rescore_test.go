@@ -1,0 +1,28 @@
+package rescore_test
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"testing"
+
+	"restyle/pkg/metric"
+	"restyle/pkg/rescore"
+)
+
+func TestFitLearnsWhichAgentToTrust(t *testing.T) {
+	for trusted := range 2 {
+		random, pools := rand.New(rand.NewPCG(1, 2)), []rescore.Pool{{}}
+		for i := range 200 {
+			right := fmt.Sprint("sentence ", i, " has the right words in it")
+			var good, bad rescore.Features
+			good[trusted], good[1-trusted] = 1+random.Float64(), -4*random.Float64() // the other agent prefers the wrong one
+			pools = append(pools, rescore.Pool{Texts: []string{right, fmt.Sprint("sentence ", i, " has some wrong ones in it")}, Features: []rescore.Features{good, bad}, References: []string{right}})
+		}
+		weights := rescore.Fit(pools, metric.Options{Tokenizer: metric.WMT})
+		for _, p := range pools[1:] {
+			if weights.Score(p.Features[0]) <= weights.Score(p.Features[1]) {
+				t.Fatalf("the weights %v prefer %q", weights, p.Texts[1])
+			}
+		}
+	}
+}
