@@ -17,7 +17,7 @@ const mostUsefulThreads = 8
 type Choice struct {
 	Device    libtorch.Device `json:"device"`
 	Threads   int             `json:"threads"`
-	Precision string          `json:"precision"` // of training; rewriting is always fp32
+	Precision string          `json:"precision"` // of training
 }
 
 // Choose resolves the settings that are auto, and refuses a device that is not there.

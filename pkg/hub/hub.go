@@ -62,6 +62,9 @@ func Open(ctx context.Context, pin Pin, architecture string) (*Model, error) {
 		}
 		err = m.gather(architecture)
 	}
+	if err != nil && pin.Digest != "" {
+		err = fmt.Errorf("%w; to use a copy of it, set pretrained to its folder", err)
+	}
 	if err != nil {
 		return nil, fmt.Errorf("the pretrained model %s: %w", pin.Name, err)
 	}

@@ -15,7 +15,7 @@ const combinationFile = "combination.json"
 // planPartners plans the default recipe for a cohort of T5 agents, as a run of its own would, so that they can share a store.
 func (p *planner) planPartners(c *cohort, first bool) {
 	if p.partners == nil {
-		p.partners = &planner{Run: p.Run, first: p.first}
+		p.partners = &planner{Run: p.Run, first: p.first, isPartner: true}
 	}
 	p.partners.steps = p.steps
 	p.partners.planAgents(&cohort{c.Cohort, c.settings.ForPartner()}, first)

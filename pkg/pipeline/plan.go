@@ -87,7 +87,7 @@ type task struct {
 	systems        []system               // in the order of SystemNames
 	agent          system                 // the one of them that speaks for the task in mixtures
 	backTranslated string                 // the stage that made its back-translations, if any did
-	drafts         []run.Input            // with no pairs, those that its agent last learnt from
+	drafts         []run.Input            // of a partner's first task in a couple: the last
 }
 
 // system is a trained stage as a way to do a task, and the stage that scores it on dev.
@@ -143,6 +143,7 @@ type planner struct {
 	base, reverse string       // the first cohort's joint stages, if it has them
 	layers        config.Model // theirs
 	partners      *planner     // of the copy-aware agents beside those of T5; nil if there are none
+	isPartner     bool
 }
 
 // Plan lists the stages that a run calls for, parents first, without those of its corpora. A controller's digest

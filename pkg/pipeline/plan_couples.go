@@ -93,29 +93,40 @@ func (p *planner) planRounds(both *couple, base string, at place) {
 		return p.add(named(stage, name, both.styles), at)
 	}
 	first := both.file(draftsRole, both.draft, draftsFile)
-	drafts, rounds := []run.Input{first}, s.Unpaired.Rounds
+	agent, drafts, rounds := base, []run.Input{first}, s.Unpaired.Rounds
 	if partner := p.partnerOf(both.tasks[0]); partner != nil { // whose rounds cost far less
 		drafts, rounds = partner.drafts, 0
+	} else if !s.Guided() {
+		rounds = 0
 	}
-	agent := train(roundKind, "round 0", base, drafts...)
-	if s.Unpaired.Method == "dualrl" {
-		agent = train(dualKind, dualKind, agent, first)
-	}
-	for round := 1; round <= rounds && s.Guided(); round++ {
-		drafts = nil
-		for slot, style := range both.styles {
-			stage := run.Stage{
-				Kind: redraftKind, Name: fmt.Sprint(redraftKind, " ", round, " ", corpus.Direction{From: style, To: both.styles[1-slot]}),
-				Labels: map[string]string{"slot": strconv.Itoa(slot)}, Inputs: append(whole(systemRole, agent), first),
-			}
-			drafts = append(drafts, both.file(draftsRole, p.add(stage, place{2*at.index + slot, 2 * at.peers}), draftsFile))
+	for round := range rounds + 1 {
+		if round > 0 {
+			drafts = p.planRedrafts(both, round, agent, at)
+		}
+		if round == rounds && p.isPartner { // of which T5 needs only the drafts
+			both.tasks[0].drafts = drafts
+			return
 		}
 		agent = train(roundKind, fmt.Sprint(roundKind, " ", round), agent, drafts...)
 	}
+	if s.Unpaired.Method == "dualrl" {
+		agent = train(dualKind, dualKind, agent, first)
+	}
 	for i, t := range both.tasks {
-		t.place, t.drafts = place{2*at.index + i, 2 * at.peers}, drafts
+		t.place = place{2*at.index + i, 2 * at.peers}
 		p.addSystem(t, AgentSystem, agent)
 	}
 	stage := run.Stage{Kind: spacesKind, Settings: p.first.shaping("decode"), Inputs: append(whole(systemRole, agent), sentences)}
 	p.add(named(stage, spacesKind, both.styles), sideBySide)
+}
+
+func (p *planner) planRedrafts(both *couple, round int, agent string, at place) (drafts []run.Input) {
+	for slot, style := range both.styles {
+		stage := run.Stage{
+			Kind: redraftKind, Name: fmt.Sprint(redraftKind, " ", round, " ", corpus.Direction{From: style, To: both.styles[1-slot]}),
+			Labels: map[string]string{"slot": strconv.Itoa(slot)}, Inputs: append(whole(systemRole, agent), both.file(draftsRole, both.draft, draftsFile)),
+		}
+		drafts = append(drafts, both.file(draftsRole, p.add(stage, place{2*at.index + slot, 2 * at.peers}), draftsFile))
+	}
+	return drafts
 }

@@ -27,8 +27,9 @@ func (e *execution) trainRound(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if e.settings.Guided() && a.Pretrained() {
-		pairs = append(pairs, a.FillFor(sentences, train.Noise(e.seed(), -1))...)
+	if e.settings.Guided() && a.Pretrained() { // whose greedy rewrites say nothing of how well it fills gaps, so it keeps its last weights
+		objective, settings := a.PairsObjective(append(pairs, a.FillFor(sentences, train.Noise(e.seed(), -1))...), e.settings.Train, e.seed())
+		return fit(ctx, e, objective, e.fineTuning(settings), a.Save)
 	} else if e.settings.Guided() {
 		a.GuideBy(sentences)
 	}

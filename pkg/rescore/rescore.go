@@ -20,11 +20,11 @@ const (
 	count
 )
 
-// Features describe a rewrite, and Weights score them.
-type (
-	Features [count]float64
-	Weights  [count]float64
-)
+// Features describe a rewrite.
+type Features [count]float64
+
+// Weights score them.
+type Weights [count]float64
 
 // Even trusts both agents alike, and pays about half of what a word costs them.
 var Even = Weights{own: 0.5, partner: 0.5, words: 0.3}

@@ -77,11 +77,13 @@ func (s Scoring) Run(ctx context.Context) (system, copying metric.Scores, err er
 func (s Scoring) read() (outputs []string, rows []corpus.Row, err error) {
 	if err := s.Metric.Check(); err != nil {
 		return nil, nil, err
-	} else if (s.Judge == "") != (s.To == "") || s.Judge == "" && s.From != "" {
+	}
+	switch {
+	case (s.Judge == "") != (s.To == "") || s.Judge == "" && s.From != "":
 		return nil, nil, fault.Inputf("--judge and --to need each other, and --from needs both")
-	} else if s.Judges.Meaning != "" && s.Source == "" {
+	case s.Judges.Meaning != "" && s.Source == "":
 		return nil, nil, fault.Inputf("--meaning needs --src, whose meaning is to be kept")
-	} else if len(s.References) == 0 && s.Source == "" && s.Judge == "" && s.Judges.Fluency == "" {
+	case len(s.References) == 0 && s.Source == "" && s.Judge == "" && s.Judges.Fluency == "":
 		return nil, nil, fault.Inputf("nothing to score %s against: name --ref, --src, --judge or --fluency", s.Hypotheses)
 	}
 	paths := append([]string{s.Hypotheses}, s.References...)

@@ -22,7 +22,7 @@ import (
 )
 
 // Version is the program's.
-const Version = "0.3.0"
+const Version = "0.4.0"
 
 // Training is a request to train.
 type Training struct {
