@@ -2,6 +2,8 @@
 PYTHON ?= python3
 export LIBTORCH PYTHON
 export CGO_ENABLED = 1
+# NVIDIA's Go binding calls what its own header deprecates.
+export CGO_CFLAGS ?= -O2 -g -Wno-deprecated-declarations
 
 LINK_FLAGS := libtorch/link_flags.go
 CORPUS := .cache/bible

@@ -20,7 +20,15 @@ PAPER = {
     "SOS-2": (24.72, 37.36, 23.04, 41.08, 22.99),
 }
 TRANSLATED = 2000  # lines of each style that STTBT puts into French, below full size
-ORDERINGS = [("STTBT", "AttS2S"), ("AttS2S", "MulT"), ("MulT", "Semi"), ("AttS2S", "Semi"), ("Semi", "Rand-2"), ("Semi", "SOS-2"), ("Rand-2", "SOS-2")]
+ORDERINGS = [
+    ("STTBT", "AttS2S"),
+    ("AttS2S", "MulT"),
+    ("MulT", "Semi"),
+    ("AttS2S", "Semi"),
+    ("Semi", "Rand-2"),
+    ("Semi", "SOS-2"),
+    ("Rand-2", "SOS-2"),
+]
 
 
 def measure(study: Study, corpus: Path, size: str) -> Columns:

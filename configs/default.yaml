@@ -13,6 +13,12 @@ log:
   level: info
   format: text
 
+tracking:
+  tensorboard: true
+  mlflow: ""
+  experiment: ""
+  name: ""
+
 data:
   source: ""
   targets: []

@@ -1,11 +1,16 @@
 package main
 
 import (
+	"os"
+
 	"github.com/spf13/cobra"
 
+	"restyle/pkg/fault"
 	"restyle/pkg/judge"
 	"restyle/pkg/metric"
+	"restyle/pkg/pipeline"
 	"restyle/pkg/restyle"
+	"restyle/pkg/train"
 )
 
 // settingsFlags adds --set, and a flag that is short for it for each pair of flag name and key.
@@ -46,6 +51,30 @@ func taskFlags(command *cobra.Command, from, to, system *string) {
 	command.Flags().StringVar(from, "from", "", "the input's `STYLE`, if several tasks lead to --to")
 	command.Flags().StringVar(system, "system", restyle.Final, "use the system `NAME`, as eval lists them")
 	require(command, "to")
+}
+
+type observer = func(stage string, event train.Event)
+
+// eventsFlag adds --events. The result opens its file, and gives an observer that writes there after calling another.
+func eventsFlag(command *cobra.Command) func(also observer) (observer, error) {
+	path := command.Flags().String("events", "", "append each stage's events to a `FILE`, as JSON Lines")
+	return func(also observer) (observer, error) {
+		if *path == "" {
+			return also, nil
+		}
+		file, err := os.OpenFile(*path, os.O_CREATE|os.O_WRONLY|os.O_APPEND, 0o666)
+		if err != nil {
+			return nil, fault.Inputf("--events: %w", err)
+		}
+		return func(stage string, event train.Event) {
+			if also != nil {
+				also(stage, event)
+			}
+			if event.Kind != train.Stepped {
+				_ = writeJSON(file, pipeline.StageEvent{Stage: stage, Event: event}) // a reader that has gone is no reason not to train
+			}
+		}, nil
+	}
 }
 
 func require(command *cobra.Command, names ...string) {

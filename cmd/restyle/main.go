@@ -33,7 +33,8 @@ func main() {
 			return err
 		},
 	}
-	root.AddCommand(trainCommand(), addCommand(), transferCommand(), evalCommand(), scoreCommand(), exportCommand(), alignCommand(), rateCommand(), doctorCommand(), stageCommand())
+	root.AddCommand(trainCommand(), addCommand(), transferCommand(), evalCommand(), scoreCommand(), exportCommand(), sweepCommand(),
+		serveCommand(), jobsCommand(), runsCommand(), alignCommand(), rateCommand(), doctorCommand(), stageCommand())
 	command, err := root.ExecuteContextC(untilSignal())
 	if err != nil && !understood {
 		err = fault.Inputf("%s: see %s --help", strings.Join(strings.Fields(err.Error()), " "), command.CommandPath())

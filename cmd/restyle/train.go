@@ -29,7 +29,7 @@ func trainCommand() *cobra.Command {
 	command.Flags().StringArrayVar(&training.BaseData, "base-data", nil, "the `PATH` of more data, which only the shared base learns from; may be repeated")
 	command.Flags().StringArrayVarP(&files, "config", "c", nil, "a settings `FILE`, or a preset: "+strings.Join(config.Presets(), ", "))
 	command.Flags().StringVarP(&training.Folder, "output", "o", "", "the folder of the `RUN`")
-	assignments := settingsFlags(command)
+	events, assignments := eventsFlag(command), settingsFlags(command)
 	require(command, "data", "output")
 	command.RunE = func(command *cobra.Command, moreData []string) (err error) {
 		if training.Folder == "" {
@@ -39,7 +39,12 @@ func trainCommand() *cobra.Command {
 			return err
 		}
 		training.Data = append(training.Data, moreData...)
-		return watch(training, func(t restyle.Training) ([]pipeline.Selection, error) { return restyle.Train(command.Context(), t) })
+		return watch(training, func(t restyle.Training) ([]pipeline.Selection, error) {
+			if t.Observe, err = events(t.Observe); err != nil {
+				return nil, err
+			}
+			return restyle.Train(command.Context(), t)
+		})
 	}
 	return command
 }

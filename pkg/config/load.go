@@ -29,13 +29,39 @@ func Default() Settings {
 
 // Load applies, in order: the defaults, each preset or file, RESTYLE_* variables, and each KEY=VALUE.
 func Load(files, assignments []string) (Settings, error) {
+	s, err := Read(files, "", nil)
+	if err != nil {
+		return s, err
+	}
+	return s.Override(assignments)
+}
+
+// Read applies to the defaults each preset or file, and then values that came from origin, by dotted or nested keys.
+// It reads no variable.
+func Read(files []string, origin string, values map[string]any) (Settings, error) {
 	s := Default()
 	for _, file := range files {
 		if err := s.applyFile(file); err != nil {
 			return s, err
 		}
 	}
-	return s.Override(assignments)
+	return s.With(origin, Flatten(values, nil))
+}
+
+// Flatten joins nested keys with dots. It leaves as they are the sections that isValue, if set, holds for.
+func Flatten(nested map[string]any, isValue func(map[string]any) bool) map[string]any {
+	flat := map[string]any{}
+	for name, value := range nested {
+		section, isSection := value.(map[string]any)
+		if !isSection || isValue != nil && isValue(section) {
+			flat[keyName(name)] = value
+			continue
+		}
+		for inner, value := range Flatten(section, isValue) {
+			flat[keyName(name)+"."+inner] = value
+		}
+	}
+	return flat
 }
 
 // Override applies RESTYLE_* variables, then each KEY=VALUE.

@@ -2,6 +2,8 @@ package config
 
 import (
 	"fmt"
+	"maps"
+	"reflect"
 	"slices"
 
 	"github.com/spf13/viper"
@@ -43,10 +45,39 @@ func (s Settings) Shaping(names ...string) map[string]any {
 
 // With returns the settings with values from Shaping put back.
 func (s Settings) With(origin string, values map[string]any) (Settings, error) {
-	for name, value := range values {
-		if err := s.Set(origin, name, value); err != nil {
+	for _, name := range slices.Sorted(maps.Keys(values)) {
+		if err := s.Set(origin, name, values[name]); err != nil {
 			return s, err
 		}
 	}
 	return s, nil
+}
+
+// Differences gives every setting that is not as it is in others.
+func (s Settings) Differences(others Settings) map[string]any {
+	values, theirs := map[string]any{}, others.keys()
+	for i, k := range s.keys() {
+		if fmt.Sprint(k.value()) != fmt.Sprint(theirs[i].value()) {
+			values[k.name] = k.value()
+		}
+	}
+	return values
+}
+
+// Portable is the settings with those that shape nothing, and so belong to one machine, at their defaults.
+func (s Settings) Portable() Settings {
+	portable, _ := Default().With("", s.Shaping()) // they were set in the same way
+	return portable
+}
+
+// Step is the gap between a key's values if they are whole numbers, and else 0.
+func (s Settings) Step(name string) float64 {
+	for _, k := range s.keys() {
+		if k.name == name && k.has("even") {
+			return 2
+		} else if k.name == name && k.field.Kind() == reflect.Int {
+			return 1
+		}
+	}
+	return 0
 }

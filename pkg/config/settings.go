@@ -21,6 +21,7 @@ type Settings struct {
 	PretrainedRevision string   `key:"pretrained_revision"`
 	PretrainedDigest   string   `key:"pretrained_digest"`
 	Log                Log      `key:"log" free:""`
+	Tracking           Tracking `key:"tracking" free:""`
 	Data               Data     `key:"data"`
 	Model              Model    `key:"model"`
 	Base               Base     `key:"base"`
@@ -40,6 +41,14 @@ type Settings struct {
 type Log struct {
 	Level  string `key:"level" match:"debug|info|warn|error"`
 	Format string `key:"format" match:"text|json"`
+}
+
+// Tracking says where a run's progress is copied to.
+type Tracking struct {
+	TensorBoard bool   `key:"tensorboard"`
+	MLflow      string `key:"mlflow"`
+	Experiment  string `key:"experiment"`
+	Name        string `key:"name"`
 }
 
 // Data says how corpora become tasks.

@@ -32,7 +32,7 @@ var (
 type repository struct {
 	remote
 	folder, locks string
-	offline       bool
+	offline       string // why the hub may not be asked, if it may not
 }
 
 func home() string {
@@ -48,11 +48,17 @@ func pathVariable(name string) string {
 	return os.Getenv(name)
 }
 
-func newRepository(name string) *repository {
-	cache := cmp.Or(pathVariable("HF_HUB_CACHE"), pathVariable("HUGGINGFACE_HUB_CACHE"), filepath.Join(home(), "hub"))
+func newRepository(name, shelf string) *repository {
+	cache := cmp.Or(shelf, pathVariable("HF_HUB_CACHE"), pathVariable("HUGGINGFACE_HUB_CACHE"), filepath.Join(home(), "hub"))
 	own := "models--" + strings.ReplaceAll(name, "/", "--")
 	offline := strings.ToUpper(cmp.Or(os.Getenv("HF_HUB_OFFLINE"), os.Getenv("TRANSFORMERS_OFFLINE")))
-	return &repository{newRemote(name), filepath.Join(cache, own), filepath.Join(cache, ".locks", own), slices.Contains([]string{"1", "ON", "YES", "TRUE"}, offline)}
+	r := &repository{remote: newRemote(name), folder: filepath.Join(cache, own), locks: filepath.Join(cache, ".locks", own)}
+	if shelf != "" {
+		r.offline = "put the model in " + filepath.Join(shelf, name)
+	} else if slices.Contains([]string{"1", "ON", "YES", "TRUE"}, offline) {
+		r.offline = "HF_HUB_OFFLINE is set: download it once with that unset, or name a folder"
+	}
+	return r
 }
 
 func (r *repository) snapshot(commit string) string {
@@ -69,7 +75,7 @@ func (r *repository) resolve(ctx context.Context, revision string) (string, erro
 	ref, err := filepath.Join(r.folder, "refs", revision), r.notCached(ConfigFile)
 	cached, _ := os.ReadFile(ref)
 	var file remoteFile
-	if !r.offline {
+	if r.offline == "" {
 		file, err = r.describe(ctx, revision, ConfigFile)
 	}
 	if errors.Is(err, fs.ErrNotExist) && !fault.IsInput(err) {
@@ -88,7 +94,7 @@ func (r *repository) resolve(ctx context.Context, revision string) (string, erro
 }
 
 func (r *repository) notCached(file string) error {
-	return fault.Inputf("HF_HUB_OFFLINE is set, and %s has no %s (%w): download it once with that unset, or name a folder", r.folder, file, fs.ErrNotExist)
+	return fault.Inputf("the cache %s has no %s (%w); %s", r.folder, file, fs.ErrNotExist, r.offline)
 }
 
 // fetch is a source. It asks the hub nothing about a file that the cache has.
@@ -98,7 +104,7 @@ func (r *repository) fetch(ctx context.Context, commit, file string) (string, er
 		return path, nil
 	} else if _, err := os.Stat(absent); err == nil {
 		return "", fs.ErrNotExist
-	} else if r.offline {
+	} else if r.offline != "" {
 		return "", r.notCached(file)
 	}
 	described, err := r.describe(ctx, commit, file)

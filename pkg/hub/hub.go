@@ -75,8 +75,27 @@ func Open(ctx context.Context, pin Pin, architecture string) (*Model, error) {
 	return m, nil
 }
 
+// ShelfVariable may name the only folder in which models are looked for: in folders of their own, or laid out as the cache is.
+const ShelfVariable = "RESTYLE_MODELS"
+
+// shelved is where a model's folder would be on the shelf. One from elsewhere goes by its last name.
+func shelved(shelf, name string) string {
+	if within, err := filepath.Rel(shelf, name); err == nil && filepath.IsLocal(within) {
+		name = within
+	} else if !filepath.IsLocal(name) {
+		name = filepath.Base(name)
+	}
+	return filepath.Join(shelf, filepath.Join("/", name))
+}
+
 func locate(ctx context.Context, pin Pin) (*Model, source, error) {
-	m := &Model{Pin: pin}
+	m, shelf := &Model{Pin: pin}, os.Getenv(ShelfVariable)
+	if shelf != "" {
+		pin.Name = shelved(shelf, pin.Name)
+		if _, err := os.Stat(pin.Name); err != nil && !hubName.MatchString(m.Name) {
+			return nil, nil, fault.Inputf("it is not among the models in %s", shelf)
+		}
+	}
 	if info, err := os.Stat(pin.Name); err == nil && info.IsDir() {
 		m.Folder, err = filepath.Abs(pin.Name)
 		m.Name = m.Folder
@@ -84,10 +103,10 @@ func locate(ctx context.Context, pin Pin) (*Model, source, error) {
 			_, err := os.Stat(filepath.Join(m.Folder, file))
 			return filepath.Join(m.Folder, file), err
 		}, err
-	} else if err == nil || !hubName.MatchString(pin.Name) {
+	} else if err == nil || !hubName.MatchString(m.Name) {
 		return nil, nil, fault.Inputf("it is neither a folder nor a name such as google/flan-t5-small")
 	}
-	r := newRepository(pin.Name)
+	r := newRepository(m.Name, shelf)
 	commit, err := r.resolve(ctx, cmp.Or(pin.Revision, "main"))
 	m.Revision, m.Folder = commit, r.snapshot(commit)
 	return m, func(file string) (string, error) { return r.fetch(ctx, commit, file) }, err

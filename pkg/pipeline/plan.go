@@ -184,9 +184,11 @@ func plan(r *run.Run) (*planner, error) {
 	return p, nil
 }
 
+const t5Prefix = "t5 "
+
 func (p *planner) add(stage run.Stage, at place) (id string) {
 	if stage.Settings["model.kind"] == "t5" { // to tell it from its partner's
-		stage.Name = "t5 " + stage.Name
+		stage.Name = t5Prefix + stage.Name
 	}
 	stage = stage.Sealed()
 	if !slices.ContainsFunc(p.steps, func(s Step) bool { return s.ID == stage.ID }) {

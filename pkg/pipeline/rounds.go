@@ -3,6 +3,7 @@ package pipeline
 import (
 	"context"
 	"errors"
+	"slices"
 
 	"go.uber.org/zap"
 
@@ -11,6 +12,7 @@ import (
 	"restyle/pkg/critic"
 	"restyle/pkg/dualrl"
 	"restyle/pkg/model"
+	"restyle/pkg/run"
 	"restyle/pkg/text"
 	"restyle/pkg/train"
 )
@@ -83,4 +85,32 @@ func (e *execution) validationWithoutReferences(a *agent.Agent, sentences text.S
 		}
 		return mean
 	}, nil
+}
+
+// CriticScores gives the score that chooses checkpoints without references, for the outputs of a task's score stage,
+// and for copying their sources.
+func CriticScores(r *run.Run, task corpus.Direction, outputs []string) (scores [2]float64, err error) {
+	dev, err := Rows(r, task, corpus.Dev)
+	if err != nil {
+		return scores, err
+	}
+	var lines [][]string
+	for _, stage := range r.Stages {
+		if stage.Kind == draftKind && coupleOf(stage.Labels) == task.Styles() && lines == nil {
+			lines, err = read[[]string](r.Store(), run.Input{Stage: stage.ID, File: sentencesFile})
+		}
+	}
+	if lines == nil && err == nil { // a task with pairs
+		var pairs []corpus.Row
+		pairs, err = Rows(r, task, corpus.Train)
+		if lines = [][]string{corpus.Sources(pairs), corpus.Targets(pairs)}; task.From > task.To {
+			slices.Reverse(lines)
+		}
+	}
+	if err != nil {
+		return scores, err
+	}
+	c, sources := critic.New(text.TokenizeStyles([2][]string(lines)).Folded()), corpus.Sources(corpus.Sample(dev, mostScoredRows))
+	slot := model.SlotOf(model.Slotted(task).To)
+	return [2]float64{c.Joint(outputs, sources, slot), c.Joint(sources, sources, slot)}, nil
 }

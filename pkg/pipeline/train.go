@@ -19,8 +19,8 @@ import (
 
 const resultFile = "result.json"
 
-// Validations lists the kinds of stage that have a learning curve, and what those that validate measure on dev.
-var Validations = map[string]string{
+// validations lists the kinds of stage that have a learning curve, and what those that validate measure on dev.
+var validations = map[string]string{
 	baseKind: "BLEU", reverseKind: "BLEU", agentKind: "BLEU", controllerKind: "log-likelihood",
 	roundKind: criticScore, dualKind: criticScore, pretrainKind: "", metaKind: "",
 }
@@ -84,7 +84,7 @@ func (e *execution) observe(event train.Event) {
 		log.Debug("progress", step, zap.Any("loss", event.Loss), zap.Int("tokens_per_second", int(event.Speed)))
 	case event.Kind == train.Validated && e.Kind == controllerKind:
 		log.Debug("validated", step, zap.Int("of", event.Steps), zap.Float64("dev_log_likelihood", *event.Score))
-	case event.Kind == train.Validated && Validations[e.Kind] == criticScore:
+	case event.Kind == train.Validated && validations[e.Kind] == criticScore:
 		log.Info("validated", step, zap.Int("of", event.Steps), zap.Float64("dev_critic", rounded(*event.Score)))
 	case event.Kind == train.Validated:
 		log.Info("validated", step, zap.Int("of", event.Steps), zap.Float64("dev_bleu", rounded(*event.Score)))

@@ -1,15 +1,12 @@
 package report
 
 import (
-	"errors"
 	"fmt"
-	"io/fs"
 	"slices"
 	"strings"
 
 	"restyle/pkg/pipeline"
 	"restyle/pkg/run"
-	"restyle/pkg/train"
 )
 
 // The plotting area of a curve, in the units of the page's SVG.
@@ -29,24 +26,11 @@ type line struct {
 }
 
 func curves(r *run.Run) (all []curve, err error) {
-	steps, err := pipeline.Plan(r)
-	if err != nil {
-		return nil, err
-	}
-	for _, step := range steps {
-		measure, validated := pipeline.Validations[step.Kind]
-		if !validated {
-			continue
-		}
-		events, err := train.ReadEvents(r.Store().Path(step.ID))
-		if errors.Is(err, fs.ErrNotExist) { // a model with no weights
-			continue
-		} else if err != nil {
-			return nil, err
-		}
-		c := curve{Stage: step.Name, DevName: measure}
+	stages, err := pipeline.Curves(r)
+	for _, stage := range stages {
+		c := curve{Stage: stage.Stage, DevName: stage.Measure}
 		var loss, dev [][2]float64
-		for _, event := range events {
+		for _, event := range stage.Events {
 			c.Steps = event.Step
 			if len(event.Loss) > 0 {
 				loss = append(loss, [2]float64{float64(event.Step), event.TotalLoss()})
@@ -57,7 +41,7 @@ func curves(r *run.Run) (all []curve, err error) {
 		c.Loss, c.Dev = plot(loss, c.Steps), plot(dev, c.Steps)
 		all = append(all, c)
 	}
-	return all, nil
+	return all, err
 }
 
 // plot stretches points of (step, value) over the whole height.

@@ -95,12 +95,13 @@ func (t Training) announce(c *corpus.Corpus) {
 }
 
 // finish runs the stages that are left, and writes the report.
-func (t Training) finish(ctx context.Context, r *run.Run) ([]pipeline.Selection, error) {
-	if err := pipeline.Execute(ctx, r, pipeline.Environment{Settings: t.Settings, Log: t.Log, Observe: t.Observe}); err != nil {
+func (t Training) finish(ctx context.Context, r *run.Run) (selections []pipeline.Selection, err error) {
+	tracker := t.track(r)
+	defer func() { tracker.end(ctx, selections, err) }()
+	if err := pipeline.Execute(ctx, r, pipeline.Environment{Settings: t.Settings, Log: t.Log, Observe: tracker.observe}); err != nil {
 		return nil, err
 	}
-	selections, err := pipeline.Selections(r)
-	if err != nil {
+	if selections, err = pipeline.Selections(r); err != nil {
 		return nil, err
 	}
 	for _, s := range selections {

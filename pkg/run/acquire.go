@@ -72,7 +72,9 @@ func underLock(folder string, open func(exists bool) (*Run, error)) (*Run, error
 	}
 	exists, err := holdsRun(folder)
 	var r *Run
-	if err == nil {
+	if _, absent := os.Stat(filepath.Join(folder, promotedFile)); absent == nil {
+		err = fault.Inputf("%s is being served under an alias, so it cannot be changed: make a new run with -o", folder)
+	} else if err == nil {
 		r, err = open(exists)
 	}
 	if err != nil {
@@ -139,6 +141,21 @@ func dataChanges(before, now map[string]Input) (changes []string) {
 		}
 	}
 	return changes
+}
+
+// Promote stops train and add from changing a run, or lets them again. It fails while one of them is at work.
+func Promote(folder string, promoted bool) error {
+	marker := filepath.Join(folder, promotedFile)
+	if _, err := os.Stat(marker); (err == nil) == promoted {
+		return nil
+	} else if !promoted {
+		return os.Remove(marker)
+	}
+	r, err := underLock(folder, func(bool) (*Run, error) { return &Run{}, os.WriteFile(marker, nil, 0o666) })
+	if err != nil {
+		return err
+	}
+	return r.Release()
 }
 
 // Release gives up the lock that Acquire took.

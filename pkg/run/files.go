@@ -52,8 +52,13 @@ var unsafeInName = regexp.MustCompile(`[^\pL\pN_-]+`)
 
 // FileName is a name that people can read and any file system takes, made unique by a digest.
 func FileName(name, digest string) string {
+	return SafeName(name) + "-" + digest[:min(len(digest), 16)]
+}
+
+// SafeName is the first part of that.
+func SafeName(name string) string {
 	name = unsafeInName.ReplaceAllString(name, "_")
-	return strings.ToValidUTF8(name[:min(len(name), 100)], "") + "-" + digest[:min(len(digest), 16)]
+	return strings.ToValidUTF8(name[:min(len(name), 100)], "")
 }
 
 // removeTemporaryFiles clears what a killed WriteFile left in a folder. The caller holds the folder's lock.

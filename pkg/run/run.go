@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"time"
 
 	"github.com/gofrs/flock"
 
@@ -21,6 +22,7 @@ const Format = 1
 const (
 	manifestFile = "manifest.json"
 	settingsFile = "settings.yaml"
+	promotedFile = ".promoted"
 	lockFile     = ".lock"
 )
 
@@ -70,6 +72,15 @@ func (r *Run) Store() Store { return Store(filepath.Join(r.Folder, "stages")) }
 func Exists(folder string) bool {
 	_, err := os.Stat(filepath.Join(folder, manifestFile))
 	return err == nil
+}
+
+// Changed is when a run last gained a stage.
+func Changed(folder string) (time.Time, error) {
+	info, err := os.Stat(filepath.Join(folder, "stages"))
+	if err != nil {
+		return time.Time{}, err
+	}
+	return info.ModTime(), nil
 }
 
 // Open reads a run. It takes no lock.

@@ -17,9 +17,9 @@ const stageFile = "stage.json"
 // so readers take no lock.
 type Store string
 
-// Path is a finished stage's folder, or a file in it.
+// Path is a finished stage's folder, or a file in it. Whatever a manifest names, it lies within the store.
 func (s Store) Path(id string, file ...string) string {
-	return filepath.Join(append([]string{string(s), id}, file...)...)
+	return filepath.Join(string(s), filepath.Join(append([]string{"/", id}, file...)...))
 }
 
 // Stage reads a finished stage's description.

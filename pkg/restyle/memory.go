@@ -1,0 +1,52 @@
+package restyle
+
+import (
+	"context"
+	"os"
+
+	"restyle/pkg/agent"
+	"restyle/pkg/hub"
+	"restyle/pkg/model/t5"
+	"restyle/pkg/run"
+)
+
+// Memory estimates the bytes that an opened run takes once all its systems are loaded, less those of a large batch.
+func Memory(folder string) (bytes int64, err error) {
+	const own, copies = 64 << 20, 3 // a weight is held as it is, and packed, and perhaps merged
+	r, err := run.Open(folder)
+	if err != nil {
+		return 0, err
+	}
+	var files []string
+	for _, stage := range r.Stages {
+		for _, input := range stage.Reads("system") {
+			files = append(files, r.Store().Path(input.Stage, agent.WeightsFile))
+		}
+	}
+	for _, cohort := range r.Cohorts() {
+		if settings, err := r.Settings.With(folder, cohort.Settings); err == nil && settings.Model.NeedsPretrained() {
+			base, err := hub.Open(context.Background(), settings.Pin(), t5.Architecture)
+			if err != nil {
+				return 0, err
+			}
+			files = append(files, base.Weights...)
+		}
+	}
+	counted := map[string]bool{}
+	for _, file := range files {
+		if info, err := os.Stat(file); err == nil && !counted[file] {
+			bytes, counted[file] = bytes+copies*info.Size(), true
+		}
+	}
+	return own + bytes, nil
+}
+
+// Warm loads each task's final system, and rewrites a word with it, so that no later call waits for that.
+func (r *Run) Warm(ctx context.Context) error {
+	for _, task := range r.Tasks() {
+		if _, err := r.Transfer(ctx, task.From, task.To, []string{"a"}); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,172 @@
+package sweep
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"time"
+
+	"go.uber.org/zap"
+	"gonum.org/v1/gonum/stat"
+
+	"restyle/pkg/child"
+	"restyle/pkg/compute"
+	"restyle/pkg/config"
+	"restyle/pkg/pipeline"
+	"restyle/pkg/run"
+	"restyle/pkg/train"
+)
+
+var errPruned = errors.New("the trial was pruned")
+
+// try trains a trial with each seed that it lacks. Its own failure is recorded, and is no error.
+func (s *sweep) try(ctx context.Context, t *Trial, slot compute.Choice) error {
+	log := s.Log.With(zap.Int("trial", t.Number))
+	log.Info("trying", zap.Int("of", s.state.Design.Trials), zap.String("point", describe(t.Point)))
+	for t.State == Running && ctx.Err() == nil {
+		began, seed := time.Now(), s.state.Seeds[len(t.Scores)]
+		var result outcome
+		failure := s.train(ctx, t, seed, slot)
+		if failure == nil {
+			result, failure = measure(filepath.Join(s.Folder, RunFolder(t.Number, seed)), s.state.Objective)
+		}
+		if err := s.change(func() {
+			switch t.Seconds += time.Since(began).Seconds(); {
+			case failure == nil:
+				t.Scores, t.Measure, t.Copy = append(t.Scores, result.score), result.measure, &result.copying
+				if len(t.Scores) == len(s.state.Seeds) {
+					t.State, t.Score = Done, new(stat.Mean(t.Scores, nil))
+				}
+			case errors.Is(failure, errPruned):
+				t.State = Pruned
+			case ctx.Err() == nil:
+				t.State, t.Error = Failed, failure.Error()
+			}
+		}); err != nil {
+			return err
+		}
+	}
+	switch t.State {
+	case Done:
+		log.Info(Done, zap.String("dev_"+t.Measure, formatScore(t.Score)), zap.String("copying", formatScore(t.Copy)))
+	case Failed:
+		log.Warn(Failed, zap.String("error", t.Error))
+	case Pruned:
+		log.Info(Pruned)
+	}
+	return nil
+}
+
+// settings are a trial's. Its point may set the seed.
+func (s *sweep) settings(t *Trial, seed int) (config.Settings, error) {
+	settings := s.base
+	settings.Seed, settings.Tracking.Name = seed, fmt.Sprintf("%s trial %d seed %d", cmp.Or(settings.Tracking.Name, filepath.Base(s.Folder)), t.Number, seed)
+	return settings.With("the trial", t.Point)
+}
+
+// train starts the child again if something kills it, a few times.
+func (s *sweep) train(ctx context.Context, t *Trial, seed int, slot compute.Choice) error {
+	const mostKills = 10
+	folder := filepath.Join(s.Folder, RunFolder(t.Number, seed))
+	file := filepath.Join(filepath.Dir(folder), "settings.yaml")
+	settings, err := s.settings(t, seed)
+	document, _ := settings.YAML()
+	if err := cmp.Or(err, os.MkdirAll(filepath.Dir(folder), 0o777), run.WriteFile(file, document)); err != nil {
+		return err
+	}
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	command := child.Command{Program: s.Program, Folder: filepath.Dir(folder), Line: func(line []byte) {
+		if event := new(pipeline.StageEvent); json.Unmarshal(line, event) == nil && s.observe(t, *event) {
+			stop(errPruned)
+		}
+	}}
+	command.Arguments = append(append([]string{"train", "--config=" + file, "--output=" + folder, "--events=" + child.EventsPath}, slot.Flags()...), DataFlags(s.state.Data, s.state.BaseData)...)
+	for range mostKills {
+		if err = command.Run(ctx); !child.WasKilled(err) {
+			break
+		}
+	}
+	return err
+}
+
+// DataFlags name corpora for restyle train.
+func DataFlags(data, baseData []string) (flags []string) {
+	for _, path := range data {
+		flags = append(flags, "--data="+path)
+	}
+	for _, path := range baseData {
+		flags = append(flags, "--base-data="+path)
+	}
+	return flags
+}
+
+// observe passes an event on, and reports whether it prunes the trial. Only a trial's first seed is judged.
+func (s *sweep) observe(t *Trial, event pipeline.StageEvent) (pruned bool) {
+	const saveEvery = 30 * time.Second // so that a kill hands little time back
+	s.turn.Lock()
+	if s.Observe != nil {
+		s.Observe(fmt.Sprintf("trial %d: %s", t.Number, event.Stage), event.Event)
+	}
+	pruned = s.state.Prune && len(t.Scores) == 0 && s.state.falls(t, event)
+	due := s.state.Prune && event.Kind == train.Validated || time.Since(s.began)-s.state.Elapsed > saveEvery
+	if s.turn.Unlock(); due {
+		_ = s.change(func() {}) // the trial's end reports a folder that cannot be written
+	}
+	return pruned
+}
+
+// outcome is a run's objective, as the mean over its tasks, and that of copying the input.
+type outcome struct {
+	measure        string
+	score, copying float64
+}
+
+// measure reads dev only, and no judge's verdict.
+func measure(folder, objective string) (o outcome, err error) {
+	r, err := run.Open(folder)
+	if err != nil {
+		return o, err
+	}
+	selections, err := pipeline.Selections(r)
+	if err != nil {
+		return o, err
+	}
+	var scores, copying []float64
+	for _, selection := range selections {
+		dev, err := pipeline.ReadScore(r.Store(), selection.Final.Score)
+		if err != nil {
+			return o, err
+		}
+		own, name := [2]float64{}, objective
+		switch {
+		case len(dev.Outputs) == 0:
+			continue
+		case objective == "critic" || objective == "auto" && dev.Scores.BLEU == nil:
+			name = "critic"
+			own, err = pipeline.CriticScores(r, selection.Direction, dev.Outputs)
+		case dev.Scores.BLEU == nil:
+			err = fmt.Errorf("the objective is %s, but the dev set of %s has no references", objective, selection.Direction)
+		case objective == "chrf":
+			own = [2]float64{*dev.Scores.ChrF, *dev.Copy.ChrF}
+		default:
+			own, name = [2]float64{*dev.Scores.BLEU, *dev.Copy.BLEU}, "bleu"
+		}
+		if err != nil {
+			return o, err
+		}
+		if scores, copying = append(scores, own[0]), append(copying, own[1]); o.measure != "" && o.measure != name {
+			name = "bleu_or_critic"
+		}
+		o.measure = name
+	}
+	if scores == nil {
+		return o, errors.New("no task has a dev set to rank by")
+	}
+	o.score, o.copying = stat.Mean(scores, nil), stat.Mean(copying, nil)
+	return o, nil
+}
