@@ -11,13 +11,25 @@ BUNDLE := dist/gpu-check
 GOLANGCI_LINT := .cache/bin/golangci-lint
 LINTERS := .cache/linters/bin
 
-.PHONY: build libtorch test demo reproduce-mast reproduce-table1 reproduce-further reproduce-st2 lint gpu-check clean
+.PHONY: build libtorch install dist test demo reproduce-mast reproduce-table1 reproduce-further reproduce-st2 lint gpu-check clean
 
 build: libtorch
 	go build -o bin/restyle ./cmd/restyle
 
 libtorch:
 	@scripts/libtorch.sh $(LINK_FLAGS)
+
+PREFIX ?= /usr/local
+install: libtorch
+	scripts/bundle.sh "$(DESTDIR)$(PREFIX)"
+
+dist: NAME = restyle-$(shell sed -n 's/^const Version = "\(.*\)"/\1/p' pkg/restyle/*.go)-linux-$(shell uname -m)
+dist: libtorch
+	rm -rf dist/$(NAME)
+	scripts/bundle.sh dist/$(NAME)
+	tar -C dist --owner=0 --group=0 -cf - $(NAME) | gzip -1 > dist/$(NAME).tar.gz
+	rm -rf dist/$(NAME)
+	@echo "dist/$(NAME).tar.gz runs wherever it is unpacked, as $(NAME)/bin/restyle."
 
 test: libtorch
 	go test ./...
@@ -63,7 +75,7 @@ $(LINTERS)/mypy:
 # The bundle is built against PyTorch 2.11's wheel, whatever libtorch the checkout uses.
 gpu-check: GO_BUNDLE := -overlay .cache/overlay.json -ldflags '-s -w'
 gpu-check: libtorch $(CORPUS)
-	scripts/libtorch.sh --wheel .cache/wheel_flags.go
+	scripts/libtorch.sh --wheel 2.11.0 cpu .cache/wheel_flags.go
 	echo '{"Replace": {"$(LINK_FLAGS)": ".cache/wheel_flags.go"}}' > .cache/overlay.json
 	rm -rf $(BUNDLE) && mkdir -p $(BUNDLE)/corpus
 	go build $(GO_BUNDLE) -o $(BUNDLE) ./cmd/...

@@ -83,6 +83,12 @@ def bleu(run: Path, system: str) -> dict[str, float]:
     return scores(run, f"--system={system}")["BLEU"][system]
 
 
+def stage_seconds(stage: Path) -> float:
+    """A stage writes its description first, and its result last."""
+    times = [path.stat().st_mtime for path in stage.iterdir()]
+    return max(times) - min(times)
+
+
 def progress(stage: Path) -> list[dict[str, Any]]:
     events = map(json.loads, (stage / "events.jsonl").read_text().splitlines())
     return [event for event in events if event["event"] == "progress"]

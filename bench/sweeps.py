@@ -9,7 +9,7 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from common import print_table, restyle
+from common import print_table, restyle, stage_seconds
 
 MIXTURES = {
     "sos.k": [1, 2],
@@ -32,17 +32,11 @@ def sweep(corpus: Path, folder: Path, options: list[str], **design: object) -> l
     return json.loads((folder / "sweep.json").read_text())["results"]
 
 
-def duration(stage: Path) -> float:
-    """A stage writes its description first, and its result last."""
-    times = [path.stat().st_mtime for path in stage.iterdir()]
-    return max(times) - min(times)
-
-
 def sharing(corpus: Path, folder: Path, options: list[str]) -> None:
     trials = sweep(corpus, folder / "mixtures", options, config="small", space=MIXTURES, search="grid")
     runs = [json.loads(path.read_text())["stages"] for path in folder.glob("mixtures/trials/*/run/manifest.json")]
     used = [stage["id"] for stages in runs for stage in stages if stage["kind"] != "corpus"]
-    seconds = {stage: duration(folder / "mixtures" / "store" / stage) for stage in set(used)}
+    seconds = {stage: stage_seconds(folder / "mixtures" / "store" / stage) for stage in set(used)}
     apart, shared = sum(seconds[stage] for stage in used), sum(seconds.values())
     print_table(
         ["trials", "stages", "trained", "seconds as separate runs", "as a sweep", "ratio"],

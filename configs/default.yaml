@@ -5,6 +5,7 @@ precision: auto
 threads: auto
 parallel: auto
 store: ""
+executor: local
 pretrained: auto
 pretrained_revision: ""
 pretrained_digest: ""
@@ -12,6 +13,27 @@ pretrained_digest: ""
 log:
   level: info
   format: text
+
+cluster:
+  cpus: 2
+  memory_mb: auto
+  time: 0s
+  jobs: 500
+  poll: 5s
+
+slurm:
+  partition: ""
+  gres: gpu:1
+  options: ""
+
+kubernetes:
+  image: ""
+  volume: ""
+  mount: /data
+  namespace: ""
+  gpu: nvidia.com/gpu
+  nodes: []
+  pull_secret: ""
 
 tracking:
   tensorboard: true

@@ -1,8 +1,8 @@
 #!/usr/bin/env bash
 # Finds or fetches libtorch, and writes the Go file that tells cgo where it is.
 #
-#   libtorch.sh OUTPUT.go            $LIBTORCH, else an installed one, else a download
-#   libtorch.sh --wheel OUTPUT.go    PyTorch 2.11's wheel, with no run-time path built in
+#   libtorch.sh OUTPUT.go                             $LIBTORCH, else an installed one, else a download
+#   libtorch.sh --wheel VERSION cpu|cuda OUTPUT.go    PyTorch's wheel, with no run-time path built in
 set -euo pipefail
 
 cache=$(cd "$(dirname "$0")/.." && pwd)/.cache
@@ -73,9 +73,9 @@ download() {
 mkdir -p "$cache"
 portable=
 if [ "$1" = --wheel ]; then
-  shift
   portable=1
-  root=$(from_wheel $wheel_version cpu)
+  root=$(from_wheel "$2" "$3")
+  shift 3
 elif [ -n "${LIBTORCH:-}" ]; then
   root=$LIBTORCH
 elif [ -f "$1" ] && root=$(sed -n 's|^// Root: ||p' "$1") && usable "$root"; then

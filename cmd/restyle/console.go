@@ -67,12 +67,13 @@ func (c *console) observe(stage string, event train.Event) {
 			mpb.PrependDecorators(decor.Name(stage+" ", decor.WCSyncWidthR)),
 			mpb.AppendDecorators(decor.CountersNoUnit("%d/%d"), decor.Any(func(decor.Statistics) string { return *b.status.Load() })))
 		c.bars[stage] = b
+	case train.Reported:
+		b.figures = fmt.Sprintf("  loss %.2f", event.TotalLoss())
+		fallthrough // a cluster's jobs tell of no single steps
 	case train.Stepped:
 		left := event.Time.Sub(b.began.Time) / time.Duration(max(1, event.Step-b.began.Step)) * time.Duration(event.Steps-event.Step)
 		b.status.Store(new(fmt.Sprintf("  %s left%s", left.Round(time.Second), b.figures)))
 		b.SetCurrent(int64(event.Step))
-	case train.Reported:
-		b.figures = fmt.Sprintf("  loss %.2f", event.TotalLoss())
 	case train.Ended:
 		b.Abort(true)
 		delete(c.bars, stage)

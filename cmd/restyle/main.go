@@ -35,6 +35,7 @@ func main() {
 	}
 	root.AddCommand(trainCommand(), addCommand(), transferCommand(), evalCommand(), scoreCommand(), exportCommand(), sweepCommand(),
 		serveCommand(), jobsCommand(), runsCommand(), alignCommand(), rateCommand(), doctorCommand(), stageCommand())
+	addCompletions(root)
 	command, err := root.ExecuteContextC(untilSignal())
 	if err != nil && !understood {
 		err = fault.Inputf("%s: see %s --help", strings.Join(strings.Fields(err.Error()), " "), command.CommandPath())

@@ -24,7 +24,7 @@ func serveCommand() *cobra.Command {
 	flags := command.Flags()
 	flags.StringVar(&o.Folder, "dir", "", "the `DIR` that holds the service's state, data and runs")
 	flags.StringVar(&o.Address, "addr", client.UsualAddress, "the `HOST:PORT` to listen on")
-	flags.IntVar(&o.PerDevice, "per-device", 1, "jobs side by side on each GPU, or on the CPU")
+	flags.IntVar(&o.PerDevice, "per-device", 0, "jobs side by side on each GPU or on the CPU (default 1), or on a cluster (default 8)")
 	flags.Func("memory", "the `SIZE` that the runs which are open for rewriting may take (default 4GB)", parseSize(&o.Memory))
 	flags.Func("max-upload", "the greatest `SIZE` of an upload (default 2GB)", parseSize(&o.MostUpload))
 	assignments := settingsFlags(command)
@@ -34,7 +34,7 @@ func serveCommand() *cobra.Command {
 			return err
 		} else if key := o.Settings.FirstShaping(*assignments, "log"); key != "" {
 			return fault.Inputf("%s is for each job or call to set", key)
-		} else if o.Folder == "" || o.PerDevice < 1 || o.PerDevice > 1024 {
+		} else if o.Folder == "" || o.PerDevice < 0 || o.PerDevice > 1024 {
 			return fault.Inputf("--dir must name a folder, and --per-device be from 1 to 1,024")
 		}
 		if o.Program, err = os.Executable(); err != nil {

@@ -22,7 +22,7 @@ func sweepCommand() *cobra.Command {
 	}
 	command.Flags().StringVarP(&request.File, "config", "c", "", "the sweep's `FILE`")
 	command.Flags().StringVarP(&request.Folder, "output", "o", "", "the sweep's `DIR`")
-	command.Flags().IntVar(&request.PerDevice, "per-device", 0, "trials side by side on each device (default: one on a GPU, and one for each core of a CPU)")
+	command.Flags().IntVar(&request.PerDevice, "per-device", 0, "trials side by side on each device (default: one on a GPU, one for each core of a CPU, and 8 on a cluster)")
 	events, assignments := eventsFlag(command), settingsFlags(command)
 	require(command, "config", "output")
 	command.RunE = func(command *cobra.Command, _ []string) error {

@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 
@@ -53,6 +54,7 @@ func trainCommand() *cobra.Command {
 func watch(training restyle.Training, operation func(restyle.Training) ([]pipeline.Selection, error)) error {
 	console := newConsole(training.Settings.Log)
 	training.Log, training.Observe, training.Found = console.log, console.observe, printCorpus
+	training.Program, _ = os.Executable() // or else the PATH will do
 	selections, err := operation(training)
 	console.close()
 	if errors.As(err, new(signalError)) {

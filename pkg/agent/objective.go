@@ -112,7 +112,8 @@ func (a *Agent) Sample(inputs []model.Input, count int, seeds *rand.Rand) (pairs
 	w.In(libtorch.Mode{}, func() {
 		state, lexicons := a.Model.Start(inputs, 0)
 		for i, samples := range search.Run(w, state, requests, search.Options{Sample: true, NBest: count}) {
-			for _, sample := range samples {
+			// Weights that are no longer finite give none, and the trainer is to report that.
+			for _, sample := range append(samples, make([]search.Hypothesis, count-len(samples))...) {
 				pairs = append(pairs, model.Pair{Input: inputs[i], Target: a.words(lexicons[i].Tokens(sample.Tokens))})
 			}
 		}

@@ -3,6 +3,7 @@ package compute
 
 import (
 	"cmp"
+	"fmt"
 	"runtime"
 
 	"restyle/libtorch"
@@ -29,8 +30,7 @@ func Choose(s config.Settings) (Choice, error) {
 	if err != nil {
 		return Choice{}, fault.Inputf("device is %s, but %w: set device to cpu or auto, or see restyle doctor", s.Device, err)
 	}
-	// GOMAXPROCS follows a container's CPU quota, unlike the count of cores.
-	choice := Choice{device, cmp.Or(s.Threads, min(runtime.GOMAXPROCS(0), mostUsefulThreads)), s.Precision}
+	choice := Choice{device, cmp.Or(s.Threads, min(Cores(s), mostUsefulThreads)), s.Precision}
 	if choice.Precision == "auto" {
 		// A CPU without bfloat16 instructions emulates them many times slower. A GPU waits on launches, and casts add more.
 		choice.Precision = "fp32"
@@ -39,6 +39,18 @@ func Choose(s config.Settings) (Choice, error) {
 		}
 	}
 	return choice, nil
+}
+
+// Cores is how many the settings allow. GOMAXPROCS follows a container's CPU quota, unlike the machine's count.
+func Cores(s config.Settings) int { return cmp.Or(s.Threads, runtime.GOMAXPROCS(0)) }
+
+// Devices lists all that the settings allow, of which the choice has the first.
+func (c Choice) Devices(s config.Settings) []libtorch.Device {
+	devices := []libtorch.Device{c.Device}
+	for index := 1; index < libtorch.Library().GPUs && (s.Device == "auto" || s.Device == "cuda"); index++ {
+		devices = append(devices, libtorch.Device(fmt.Sprint("cuda:", index)))
+	}
+	return devices
 }
 
 // DType is the type of activations in training.

@@ -21,6 +21,14 @@ type key struct {
 	field reflect.Value
 }
 
+// Keys names every setting.
+func Keys() (names []string) {
+	for _, k := range new(Settings).keys() {
+		names = append(names, k.name)
+	}
+	return names
+}
+
 // keys lists every setting, in the order of the struct.
 func (s *Settings) keys() []key { return keysOf(reflect.ValueOf(s).Elem(), "", false) }
 

@@ -133,6 +133,9 @@ func (s Settings) Check() error {
 	if !s.Model.LearnsPairs() && s.Unpaired.Method != "back-translation" {
 		return fault.Inputf("unpaired.method is %s, but the model.kind %s learns in a way of its own: change one", s.Unpaired.Method, s.Model.Kind)
 	}
+	if s.OnCluster() && strings.Contains(s.Device, ":") {
+		return fault.Inputf("device is %s, but with the executor %s the scheduler chooses the GPU: set device to cuda", s.Device, s.Executor)
+	}
 	if s.Model.Outputs == "separate" && s.Model.Kind != "atts2s" {
 		return fault.Inputf("model.outputs is separate, which only the model.kind atts2s has: change one")
 	}

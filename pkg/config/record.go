@@ -5,6 +5,7 @@ import (
 	"maps"
 	"reflect"
 	"slices"
+	"strings"
 
 	"github.com/spf13/viper"
 	"go.yaml.in/yaml/v3"
@@ -41,6 +42,20 @@ func (s Settings) Shaping(names ...string) map[string]any {
 		}
 	}
 	return values
+}
+
+// Flags give another restyle process the named keys and sections.
+func (s Settings) Flags(names ...string) (flags []string) {
+	for _, k := range s.keys() {
+		value := k.value()
+		if list, isList := value.([]string); isList {
+			value = strings.Join(list, ",")
+		}
+		if slices.ContainsFunc(names, k.within) {
+			flags = append(flags, fmt.Sprint("--set=", k.name, "=", value))
+		}
+	}
+	return flags
 }
 
 // With returns the settings with values from Shaping put back.

@@ -11,30 +11,34 @@ import (
 // bound its value. A key tagged `free` may change while a run is under way, because it does not shape the result.
 // The tag `auto` gives the value that stands for the word auto.
 type Settings struct {
-	Seed               int      `key:"seed" min:"0"`
-	Device             string   `key:"device" match:"auto|cpu|cuda|cuda:[0-9]+" free:""`
-	Precision          string   `key:"precision" match:"auto|fp32|bf16"`
-	Threads            int      `key:"threads" min:"0" max:"1024" auto:"0" free:""`
-	Parallel           int      `key:"parallel" min:"0" max:"1024" auto:"0" free:""`
-	Store              string   `key:"store" free:""`
-	Pretrained         string   `key:"pretrained"`
-	PretrainedRevision string   `key:"pretrained_revision"`
-	PretrainedDigest   string   `key:"pretrained_digest"`
-	Log                Log      `key:"log" free:""`
-	Tracking           Tracking `key:"tracking" free:""`
-	Data               Data     `key:"data"`
-	Model              Model    `key:"model"`
-	Base               Base     `key:"base"`
-	Agents             Agents   `key:"agents"`
-	Semi               Semi     `key:"semi"`
-	SOS                SOS      `key:"sos"`
-	MAT                MAT      `key:"mat"`
-	Partner            Partner  `key:"partner"`
-	Unpaired           Unpaired `key:"unpaired"`
-	Meta               Meta     `key:"meta"`
-	Judge              Judge    `key:"judge"`
-	Train              Train    `key:"train"`
-	Decode             Decode   `key:"decode"`
+	Seed               int        `key:"seed" min:"0"`
+	Device             string     `key:"device" match:"auto|cpu|cuda|cuda:[0-9]+" free:""`
+	Precision          string     `key:"precision" match:"auto|fp32|bf16"`
+	Threads            int        `key:"threads" min:"0" max:"1024" auto:"0" free:""`
+	Parallel           int        `key:"parallel" min:"0" max:"1024" auto:"0" free:""`
+	Store              string     `key:"store" free:""`
+	Executor           string     `key:"executor" match:"local|slurm|kubernetes" free:""`
+	Cluster            Cluster    `key:"cluster" free:""`
+	Slurm              Slurm      `key:"slurm" free:""`
+	Kubernetes         Kubernetes `key:"kubernetes" free:""`
+	Pretrained         string     `key:"pretrained"`
+	PretrainedRevision string     `key:"pretrained_revision"`
+	PretrainedDigest   string     `key:"pretrained_digest"`
+	Log                Log        `key:"log" free:""`
+	Tracking           Tracking   `key:"tracking" free:""`
+	Data               Data       `key:"data"`
+	Model              Model      `key:"model"`
+	Base               Base       `key:"base"`
+	Agents             Agents     `key:"agents"`
+	Semi               Semi       `key:"semi"`
+	SOS                SOS        `key:"sos"`
+	MAT                MAT        `key:"mat"`
+	Partner            Partner    `key:"partner"`
+	Unpaired           Unpaired   `key:"unpaired"`
+	Meta               Meta       `key:"meta"`
+	Judge              Judge      `key:"judge"`
+	Train              Train      `key:"train"`
+	Decode             Decode     `key:"decode"`
 }
 
 // Log says what goes to standard error.

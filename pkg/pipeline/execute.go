@@ -17,7 +17,9 @@ import (
 
 // Environment is what a stage takes from the process that runs it. None of it shapes the result.
 type Environment struct {
-	Settings config.Settings // read for the device, the threads, what runs in parallel, the store and how often to save
+	Settings config.Settings // read for those that shape nothing
+	Program  string          // restyle's path, for a cluster's jobs; if empty, it is looked for on the PATH
+	Version  string          // of restyle, which those jobs must have too
 	Log      *zap.Logger
 	Observe  func(stage string, event train.Event) // may be nil
 }

@@ -64,7 +64,7 @@ func fit[B any](ctx context.Context, e *execution, objective train.Objective[B],
 	}
 	e.env.Log.Log(levelOf(e.Stage), "training", zap.Int("parameters", record.Parameters), zap.Int("steps", settings.Steps),
 		zap.String("device", string(e.compute.Device)), zap.String("precision", e.compute.Precision), zap.Int("threads", e.compute.Threads))
-	job := train.Job{Settings: settings, Seed: e.seed(), Compute: e.compute.DType(), Folder: e.folder, Observe: e.observe}
+	job := train.Job{Settings: settings, Seed: e.seed(), Compute: e.compute.DType(), Folder: e.folder, Observe: func(event train.Event) { e.env.show(e.Stage, event) }}
 	var err error
 	if record.Result, err = train.Run(ctx, e.worker, job, objective); err != nil {
 		return err
@@ -75,16 +75,17 @@ func fit[B any](ctx context.Context, e *execution, objective train.Objective[B],
 	return run.WriteJSON(filepath.Join(e.folder, resultFile), record)
 }
 
-func (e *execution) observe(event train.Event) {
-	log, step := e.env.Log, zap.Int("step", event.Step)
+// show logs an event, and passes it on.
+func (env Environment) show(stage run.Stage, event train.Event) {
+	log, step := env.Log, zap.Int("step", event.Step)
 	switch {
 	case event.Kind == train.Began && event.Step > 0:
 		log.Info("going on from the checkpoint", step)
 	case event.Kind == train.Reported:
 		log.Debug("progress", step, zap.Any("loss", event.Loss), zap.Int("tokens_per_second", int(event.Speed)))
-	case event.Kind == train.Validated && e.Kind == controllerKind:
+	case event.Kind == train.Validated && stage.Kind == controllerKind:
 		log.Debug("validated", step, zap.Int("of", event.Steps), zap.Float64("dev_log_likelihood", *event.Score))
-	case event.Kind == train.Validated && validations[e.Kind] == criticScore:
+	case event.Kind == train.Validated && validations[stage.Kind] == criticScore:
 		log.Info("validated", step, zap.Int("of", event.Steps), zap.Float64("dev_critic", rounded(*event.Score)))
 	case event.Kind == train.Validated:
 		log.Info("validated", step, zap.Int("of", event.Steps), zap.Float64("dev_bleu", rounded(*event.Score)))
@@ -93,8 +94,8 @@ func (e *execution) observe(event train.Event) {
 	case event.Stop == train.OutOfTime:
 		log.Warn("stopped by train.max_time before the schedule's end", step, zap.Int("of", event.Steps))
 	}
-	if e.env.Observe != nil {
-		e.env.Observe(e.Name, event)
+	if env.Observe != nil {
+		env.Observe(stage.Name, event)
 	}
 }
 

@@ -31,6 +31,7 @@ type Training struct {
 	Folder   string   // the run; an unfinished one goes on where it stopped
 	Settings config.Settings
 	With     []string // for Add: the run's styles to which new unpaired styles get tasks; all if empty
+	Program  string   // restyle's path, for Slurm's jobs; if empty, they look for it on the PATH
 
 	// These may be nil.
 	Log     *zap.Logger
@@ -78,7 +79,7 @@ func (t *Training) check() error {
 	if t.Log == nil {
 		t.Log = zap.NewNop()
 	}
-	if err := t.Settings.Check(); err != nil {
+	if err := t.Settings.Check(); err != nil || t.Settings.OnCluster() {
 		return err
 	}
 	_, err := compute.Choose(t.Settings)
@@ -98,7 +99,7 @@ func (t Training) announce(c *corpus.Corpus) {
 func (t Training) finish(ctx context.Context, r *run.Run) (selections []pipeline.Selection, err error) {
 	tracker := t.track(r)
 	defer func() { tracker.end(ctx, selections, err) }()
-	if err := pipeline.Execute(ctx, r, pipeline.Environment{Settings: t.Settings, Log: t.Log, Observe: tracker.observe}); err != nil {
+	if err := pipeline.Execute(ctx, r, pipeline.Environment{Settings: t.Settings, Program: t.Program, Version: Version, Log: t.Log, Observe: tracker.observe}); err != nil {
 		return nil, err
 	}
 	if selections, err = pipeline.Selections(r); err != nil {

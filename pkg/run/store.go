@@ -6,12 +6,13 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"github.com/gofrs/flock"
 )
 
-const stageFile = "stage.json"
+const stageFile, partialSuffix = "stage.json", ".partial"
 
 // Store is a folder of stages, which runs may share. A stage's folder appears whole and never changes,
 // so readers take no lock.
@@ -34,6 +35,24 @@ func (s Store) Has(id string) bool {
 	return err == nil
 }
 
+// Finished lists the IDs of those that are. Unlike Has, it makes a network file system look afresh.
+func (s Store) Finished() (map[string]bool, error) {
+	entries, err := os.ReadDir(string(s))
+	ids := map[string]bool{}
+	for _, entry := range entries {
+		ids[entry.Name()] = !strings.HasSuffix(entry.Name(), partialSuffix)
+	}
+	return ids, err
+}
+
+// Folder is where a stage's files are now, whether or not it is finished.
+func (s Store) Folder(id string) string {
+	if s.Has(id) {
+		return s.Path(id)
+	}
+	return s.Path(id + partialSuffix)
+}
+
 // Build has write fill the stage's folder, unless the stage is finished. While another process builds the same
 // stage, it waits. The folder keeps what an interrupted write left, such as a checkpoint.
 func (s Store) Build(ctx context.Context, stage Stage, write func(folder string) error) error {
@@ -54,7 +73,7 @@ func (s Store) Build(ctx context.Context, stage Stage, write func(folder string)
 	if s.Has(stage.ID) {
 		return nil
 	}
-	folder := s.Path(stage.ID + ".partial")
+	folder := s.Path(stage.ID + partialSuffix)
 	if err := os.MkdirAll(folder, 0o777); err != nil {
 		return err
 	}

@@ -38,8 +38,8 @@ const (
 type Options struct {
 	Folder, Address string
 	Program         string          // restyle's path
-	Settings        config.Settings // read for the device, the threads and tracking
-	PerDevice       int             // jobs side by side on each
+	Settings        config.Settings // read for the device, the threads, the executor and tracking
+	PerDevice       int             // jobs side by side on each, or on a cluster; 0 for the usual number
 	Memory          int64           // bounds that of the open runs
 	MostUpload      int64           // bytes, both as sent and unpacked
 	Log             *zap.Logger
@@ -67,6 +67,13 @@ func Serve(ctx context.Context, o Options) (err error) {
 	if err != nil {
 		return err
 	}
+	if o.Settings.OnCluster() && o.Settings.Device == "cuda" { // which is for the jobs
+		o.Settings.Device = "auto"
+	}
+	inference, err := compute.Choose(o.Settings)
+	if err != nil {
+		return err
+	}
 	lock, err := s.openFolder()
 	if err != nil {
 		return err
@@ -81,7 +88,6 @@ func Serve(ctx context.Context, o Options) (err error) {
 		return err
 	}
 	defer s.queue.Close()
-	inference, _ := compute.Choose(o.Settings) // as Slots did
 	s.metrics = newMetrics(s)
 	s.pool = &pool.Pool{Bound: o.Memory, Assignments: inference.Assignments(), Batched: s.metrics.batched}
 	defer s.pool.Drop("")

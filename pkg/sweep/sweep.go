@@ -8,7 +8,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -60,7 +59,7 @@ func Run(ctx context.Context, r Request) (*State, error) {
 		return nil, err
 	}
 	defer lock.Close()
-	slots, err := compute.Slots(s.base, r.PerDevice, min(cmp.Or(s.base.Threads, runtime.GOMAXPROCS(0)), s.state.Design.Trials))
+	slots, err := compute.Slots(s.base, r.PerDevice, min(compute.Cores(s.base), s.state.Design.Trials))
 	if err != nil {
 		return nil, err
 	}

@@ -41,7 +41,7 @@ func (e *eventLog) write(event Event) {
 
 func (e *eventLog) close() { _ = e.file.Close() } // each write has reported its own error
 
-// ReadEvents reads the log in a job's folder.
+// ReadEvents reads the log in a job's folder, as far as it is whole.
 func ReadEvents(folder string) (events []Event, err error) {
 	file, err := os.Open(filepath.Join(folder, EventsFile))
 	if err != nil {
@@ -51,7 +51,7 @@ func ReadEvents(folder string) (events []Event, err error) {
 	for decoder := json.NewDecoder(file); decoder.More(); {
 		var event Event
 		if err := decoder.Decode(&event); err != nil {
-			return nil, fmt.Errorf("%s is damaged: %w", file.Name(), err)
+			return events, fmt.Errorf("%s is damaged: %w", file.Name(), err)
 		}
 		events = append(events, event)
 	}
