@@ -83,6 +83,10 @@ def bleu(run: Path, system: str) -> dict[str, float]:
     return scores(run, f"--system={system}")["BLEU"][system]
 
 
+def weights(run: Path) -> list[bytes]:
+    return [path.read_bytes() for path in sorted(run.glob("stages/*/weights.safetensors"))]
+
+
 def stage_seconds(stage: Path) -> float:
     """A stage writes its description first, and its result last."""
     times = [path.stat().st_mtime for path in stage.iterdir()]

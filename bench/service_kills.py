@@ -12,7 +12,7 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from common import print_table, restyle
+from common import print_table, restyle, weights
 from served import Service
 
 KILLS = 20
@@ -28,10 +28,6 @@ def children(folder: Path) -> dict[int, str]:
                 if argument.startswith(f"--output={folder}"):
                     found[int(process.name)] = argument
     return found
-
-
-def weights(run: Path) -> list[bytes]:
-    return [path.read_bytes() for path in sorted(run.glob("stages/*/weights.safetensors"))]
 
 
 def main() -> None:

@@ -125,6 +125,7 @@ def main() -> None:
         parser.error(f"--report names {', '.join(unknown)}, which is none of the corpora")
     reported = [corpus for corpus in arguments.corpora if not arguments.report or corpus.name in arguments.report]
     study = Study(arguments.folder, *[arguments.size] * (arguments.size != "full"))
+    study.options.append("--set=decode.release=all")  # the models as the paper has them, with no edit undone
     results = measure(study, reported, [corpus for corpus in arguments.corpora if corpus not in reported])
     for corpus, systems in results.items():
         print(f"{corpus}, where the judge's own accuracy is {cells(systems['copying'], 'judge_accuracy')[0]}:\n")

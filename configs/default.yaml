@@ -47,6 +47,7 @@ data:
   dev_share: 0.05
   test_share: 0.05
   reserve: auto
+  unit: auto
   sample: 0
   max_tokens: 256
 
@@ -171,6 +172,8 @@ decode:
   length_penalty: 1
   deletion_penalty: 0.7
   strength: 1
+  release: []
+  keep: []
   keep_unseen: true
   precision: fp32
   drafts: true

@@ -30,6 +30,21 @@ func (w *Worker) Scope(body func()) {
 	body()
 }
 
+// Fits is Scope, and reports whether the device had the memory for body. Unless it may fail, it panics if not.
+func (w *Worker) Fits(mayFail bool, body func()) (fitted bool) {
+	defer func() {
+		if fitted || !mayFail {
+			return
+		}
+		recovered := recover()
+		if failure, ok := recovered.(*Error); recovered != nil && (!ok || failure.Kind != OutOfMemory) {
+			panic(asError(recovered))
+		}
+	}()
+	w.Scope(body)
+	return true
+}
+
 // Sweep frees the innermost scope's tensors except keep. Loops that carry state call it once a round.
 func (w *Worker) Sweep(keep ...Tensor) {
 	depth := len(w.scopes) - 1

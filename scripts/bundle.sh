@@ -25,8 +25,12 @@ needed() {
     { grep -vE '/(lib(c|m|dl|rt|pthread|util|resolv|cuda|nvidia-[a-z]*)|ld-linux[^/]*)\.so[^/]*$' || true; }
 }
 
-# The libraries that libtorch, MKL, cuDNN and NVRTC load by name, which no linker knows of.
-wanted=("$torch"/lib{torch_cpu,torch_cuda,torch_cuda_linalg,caffe2_nvrtc}.s[o])
+# The libraries that libtorch, MKL, cuDNN and NVRTC load by name, which no linker knows of. A wheel that was fetched
+# for a CPU has libtorch's CUDA half, but not what that needs.
+wanted=("$torch/libtorch_cpu.so")
+if [ -f "$torch/libtorch_cuda.so" ] && [[ $(ldd "$torch/libtorch_cuda.so") != *libcublas.so.??' => not found'* ]]; then
+  wanted+=("$torch"/lib{torch_cuda,torch_cuda_linalg,caffe2_nvrtc}.s[o])
+fi
 mapfile -t linked < <(needed "${wanted[@]}")
 for library in "${linked[@]}"; do
   case ${library##*/} in

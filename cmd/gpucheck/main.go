@@ -181,7 +181,7 @@ func (s *subject) timeStep(w *libtorch.Worker, a *agent.Agent, batch agent.PairB
 		warmUp, timed = 1, 4
 	}
 	objective, settings := a.PairsObjective(s.pairs, s.settings.Train, 1)
-	objective.Batch = func(int) agent.PairBatch { return batch }
+	objective.Batch = func(int, train.Part) agent.PairBatch { return batch }
 	objective.Loss = func(batch agent.PairBatch) train.Loss { return s.loss(a, batch) }
 	settings.Steps = warmUp + timed
 	var began time.Time

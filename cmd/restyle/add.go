@@ -15,11 +15,10 @@ func addCommand() *cobra.Command {
 		Example: "  restyle add runs/plain --data casual.csv",
 		Args:    cobra.MinimumNArgs(1),
 	}
-	command.Flags().StringArrayVar(&training.Data, "data", nil, "the `PATH` of a corpus folder or a table with the new styles or tasks; may be repeated")
+	dataFlags(command, &training)
 	command.Flags().StringVarP(&training.Folder, "output", "o", "", "leave RUN as it is, and make the folder `NEW`")
 	command.Flags().StringArrayVar(&training.With, "with", nil, "give new unpaired styles tasks to and from this `STYLE` of the run only; may be repeated")
 	assignments := settingsFlags(command)
-	require(command, "data")
 	command.RunE = func(command *cobra.Command, args []string) (err error) {
 		if training.Settings, err = restyle.AddSettings(args[0], *assignments...); err != nil {
 			return err

@@ -14,6 +14,7 @@ import (
 	"restyle/pkg/corpus"
 	"restyle/pkg/fault"
 	"restyle/pkg/restyle"
+	"restyle/pkg/table"
 	"restyle/pkg/text"
 )
 
@@ -53,7 +54,7 @@ func alignCommand() *cobra.Command {
 			}
 		}
 		if !asJSON {
-			_, _ = out.Write(corpus.FormatTable(rows, '\t'))
+			_, _ = out.Write(table.Format(rows, '\t'))
 		}
 		summarise(a, paths)
 		return out.Flush()

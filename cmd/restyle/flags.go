@@ -2,9 +2,12 @@ package main
 
 import (
 	"os"
+	"strings"
 
 	"github.com/spf13/cobra"
 
+	"restyle/pkg/config"
+	"restyle/pkg/corpus"
 	"restyle/pkg/fault"
 	"restyle/pkg/judge"
 	"restyle/pkg/metric"
@@ -30,7 +33,21 @@ func settingsFlags(command *cobra.Command, shorthands ...[2]string) *[]string {
 	return assignments
 }
 
-var decodeShorthands = [][2]string{{"beam", "decode.beam"}, {"length-penalty", "decode.length_penalty"}, {"strength", "decode.strength"}, {"precision", "decode.precision"}}
+// dataFlags adds --data and --style.
+func dataFlags(command *cobra.Command, training *restyle.Training) {
+	command.Flags().StringArrayVar(&training.Data, "data", nil, "the `PATH` of a corpus folder or a table; may be repeated")
+	command.Flags().Func("style", "a style's unpaired text, as `NAME=PATH` of a file or a folder tree of prose; may be repeated", func(written string) error {
+		prose, err := corpus.ParseProse(written)
+		training.Prose = append(training.Prose, prose)
+		return err
+	})
+}
+
+func configFlag(command *cobra.Command) *[]string {
+	return command.Flags().StringArrayP("config", "c", nil, "a settings `FILE`, or a preset: "+strings.Join(config.Presets(), ", "))
+}
+
+var decodeShorthands = [][2]string{{"beam", "decode.beam"}, {"length-penalty", "decode.length_penalty"}, {"strength", "decode.strength"}, {"precision", "decode.precision"}, {"release", "decode.release"}}
 
 func metricFlags(command *cobra.Command, options *metric.Options, tokenizer metric.Tokenizer) {
 	command.Flags().BoolVar(&options.Lowercase, "lowercase", false, "ignore case")

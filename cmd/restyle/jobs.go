@@ -28,6 +28,7 @@ func jobsCommand() *cobra.Command {
 	flags.StringVar(&s.Name, "name", "", "the `NAME` of the run to make")
 	flags.StringArrayVar(&s.Data, "data", nil, "a `PATH` within the service's data folder; may be repeated")
 	flags.StringArrayVar(&s.BaseData, "base-data", nil, "the same, for data that only the base learns from")
+	flags.StringToStringVar(&s.Styles, "style", nil, "a style's prose within that folder, as `NAME=PATH`; may be repeated")
 	flags.StringArrayVarP(&s.Config, "config", "c", nil, "a preset, or a settings `FILE` of this machine")
 	flags.StringArrayVar(&s.assignments, "set", nil, "change one setting, as `KEY=VALUE`; may be repeated")
 	flags.StringVar(&s.sweepFile, "sweep", "", "run the sweep in a `FILE` of this machine; --data replaces its data")
@@ -100,13 +101,13 @@ func (s *submission) complete() error {
 		spec, err := sweep.Read(s.sweepFile)
 		if err != nil {
 			return err
-		} else if s.Data == nil {
-			s.Data, s.BaseData = spec.Data, spec.BaseData
+		} else if s.Data == nil && s.Styles == nil {
+			s.Data, s.BaseData, s.Styles = spec.Data, spec.BaseData, spec.Styles
 		}
 		s.Config, s.Set, s.Sweep = append(spec.From(filepath.Dir(s.sweepFile)).Config, s.Config...), config.Flatten(spec.Set, nil), &spec.Design
 	}
-	if s.Name == "" || s.Data == nil {
-		return fault.Inputf("a job needs --name and --data")
+	if s.Name == "" || s.Data == nil && s.Styles == nil {
+		return fault.Inputf("a job needs --name, and --data or --style")
 	}
 	if slices.ContainsFunc(s.Config, func(name string) bool { return !slices.Contains(config.Presets(), name) }) {
 		settings, err := config.Read(s.Config, s.sweepFile, s.Set)

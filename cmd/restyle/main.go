@@ -33,7 +33,7 @@ func main() {
 			return err
 		},
 	}
-	root.AddCommand(trainCommand(), addCommand(), transferCommand(), evalCommand(), scoreCommand(), exportCommand(), sweepCommand(),
+	root.AddCommand(trainCommand(), checkCommand(), addCommand(), transferCommand(), evalCommand(), scoreCommand(), exportCommand(), sweepCommand(),
 		serveCommand(), jobsCommand(), runsCommand(), alignCommand(), rateCommand(), doctorCommand(), stageCommand())
 	addCompletions(root)
 	command, err := root.ExecuteContextC(untilSignal())

@@ -5,38 +5,33 @@ import (
 	"fmt"
 	"os"
 	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
 	"restyle/pkg/config"
-	"restyle/pkg/corpus"
 	"restyle/pkg/fault"
 	"restyle/pkg/pipeline"
 	"restyle/pkg/restyle"
-	"restyle/pkg/text"
 )
 
 func trainCommand() *cobra.Command {
 	var training restyle.Training
-	var files []string
 	command := &cobra.Command{
 		Use:   "train --data PATH... [-c PRESET|FILE]... [--set KEY=VALUE]... -o RUN",
 		Short: "Train a run, or go on with one that was stopped",
 		Example: "  restyle train --data pairs.csv -o runs/plain\n" +
 			"  restyle train --data corpus -c atts2s -c small --set seed=2 -o runs/baseline",
 	}
-	command.Flags().StringArrayVar(&training.Data, "data", nil, "the `PATH` of a corpus folder or a table; may be repeated")
+	dataFlags(command, &training)
 	command.Flags().StringArrayVar(&training.BaseData, "base-data", nil, "the `PATH` of more data, which only the shared base learns from; may be repeated")
-	command.Flags().StringArrayVarP(&files, "config", "c", nil, "a settings `FILE`, or a preset: "+strings.Join(config.Presets(), ", "))
 	command.Flags().StringVarP(&training.Folder, "output", "o", "", "the folder of the `RUN`")
-	events, assignments := eventsFlag(command), settingsFlags(command)
-	require(command, "data", "output")
+	files, events, assignments := configFlag(command), eventsFlag(command), settingsFlags(command)
+	require(command, "output")
 	command.RunE = func(command *cobra.Command, moreData []string) (err error) {
 		if training.Folder == "" {
 			return fault.Inputf("-o is empty: name the run's folder")
 		}
-		if training.Settings, err = config.Load(files, *assignments); err != nil {
+		if training.Settings, err = config.Load(*files, *assignments); err != nil {
 			return err
 		}
 		training.Data = append(training.Data, moreData...)
@@ -53,7 +48,7 @@ func trainCommand() *cobra.Command {
 // watch shows an operation that trains: what it found, its progress, and how it did on dev.
 func watch(training restyle.Training, operation func(restyle.Training) ([]pipeline.Selection, error)) error {
 	console := newConsole(training.Settings.Log)
-	training.Log, training.Observe, training.Found = console.log, console.observe, printCorpus
+	training.Log, training.Observe, training.Checked = console.log, console.observe, printFindings
 	training.Program, _ = os.Executable() // or else the PATH will do
 	selections, err := operation(training)
 	console.close()
@@ -85,20 +80,6 @@ func printVerdicts(selections []pipeline.Selection) error {
 		return nil
 	}
 	return table.print()
-}
-
-func printCorpus(c *corpus.Corpus) {
-	fmt.Printf("styles: %s\n\n", strings.Join(c.Styles(), ", "))
-	rows := [][]string{{"task", "pairs", "reserved", "dev", "test", "unpaired source", "unpaired target"}}
-	for _, task := range c.Tasks {
-		row := []string{task.String()}
-		for _, split := range corpus.Splits {
-			row = append(row, text.Number(len(task.Rows[split])))
-		}
-		rows = append(rows, append(row, text.Number(len(c.Unpaired[task.From])), text.Number(len(c.Unpaired[task.To]))))
-	}
-	_ = printTable(rows) // a full or closed output is no reason not to train
-	fmt.Println()
 }
 
 func printSelections(selections []pipeline.Selection) error {

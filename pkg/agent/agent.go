@@ -81,6 +81,7 @@ type Agent struct {
 type description struct {
 	Settings config.Model `json:"model"`
 	limits
+	experience
 	Vocabulary json.RawMessage          `json:"vocabulary"`
 	Slotted    bool                     `json:"slotted,omitempty"` // it knows two styles, as model.Slots
 	Guide      *text.Styles             `json:"guide,omitempty"`   // the text from which to make its guide
@@ -97,7 +98,7 @@ type limits struct {
 // New makes an untrained agent whose vocabulary suits the pairs.
 func New(w *libtorch.Worker, settings config.Model, pairs []model.Pair) (*Agent, error) {
 	const leastPiece, leastStretch = 40, 2
-	d := description{Settings: settings, limits: limits{LongestSource: leastPiece}, Slotted: true}
+	d := description{Settings: settings, limits: limits{LongestSource: leastPiece}, experience: experienceOf(pairs), Slotted: true}
 	stretches := make([]float64, len(pairs))
 	for i, pair := range pairs {
 		d.LongestSource = max(d.LongestSource, len(pair.Source))
@@ -150,7 +151,7 @@ func (d description) build(w *libtorch.Worker) (*Agent, error) {
 	if err != nil {
 		return nil, err
 	}
-	a := &Agent{m, &Rewriter{writer: m, lengths: d.limits, slotted: d.Slotted, habits: d.Habits}, d}
+	a := &Agent{m, &Rewriter{writer: m, lengths: d.limits, experience: d.ready(), bySentence: d.Settings.Unit == config.Sentence, slotted: d.Slotted, habits: d.Habits}, d}
 	a.speller, _ = m.(model.Speller)
 	if d.Guide != nil {
 		a.GuideBy(*d.Guide)
@@ -197,5 +198,5 @@ func (a *Agent) Export(folder string, direction corpus.Direction) error {
 
 // Leading makes a Rewriter of a mixture that the agent leads.
 func (a *Agent) Leading(mixture model.Writer) *Rewriter {
-	return &Rewriter{writer: mixture, lengths: a.limits, speller: a.speller, habits: a.habits}
+	return &Rewriter{writer: mixture, lengths: a.limits, experience: a.Rewriter.experience, bySentence: a.bySentence, speller: a.speller, habits: a.habits}
 }

@@ -4,8 +4,6 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/aymanbagabas/go-udiff/lcs"
-
 	"restyle/pkg/corpus"
 	"restyle/pkg/model"
 	"restyle/pkg/text"
@@ -23,7 +21,7 @@ const (
 
 // Word is one token of the diff from a line to its rewrite.
 type Word struct {
-	Before string `json:"before"` // white space
+	Before string `json:"before"` // white space, and any markers that lead a line
 	Text   string `json:"text"`
 	Change Change `json:"change"`
 	Agent  string `json:"agent,omitempty"`  // the one with the greatest share; none if no model wrote the word
@@ -42,24 +40,28 @@ type Mixture interface {
 // explain gives the pieces' rewrites their words.
 func (r *Rewriter) explain(direction corpus.Direction, pieces []*piece, options Options) {
 	var pairs []model.Pair
-	var rewrites []*Rewrite
 	for _, p := range pieces {
-		for n, output := range p.outputs {
+		for _, output := range p.outputs {
 			pairs = append(pairs, model.Pair{Input: r.input(direction, p.source), Target: output})
-			rewrites = append(rewrites, &p.rewrites[n])
 		}
 	}
 	var shares [][]Shares
 	if mixture, mixed := r.writer.(Mixture); mixed && len(pairs) > 0 {
 		shares = mixture.Shares(pairs, options.DeletionPenalty)
 	}
-	for i, pair := range pairs {
-		rewrites[i].Words = wordDiff(pair.Source, pair.Target, func(word *Word, position int) {
-			if word.Agent = direction.String(); shares != nil {
-				word.Shares = shares[i][position]
-				word.Agent = word.Shares.greatest()
-			}
-		})
+	for _, p := range pieces {
+		for n, output := range p.outputs {
+			shown, from := p.shown(output)
+			p.rewrites[n].Words = wordDiff(p.given(), shown, func(word *Word, position int) {
+				if from[position] < 0 {
+					return
+				} else if word.Agent = direction.String(); len(shares) > 0 {
+					word.Shares = shares[0][from[position]]
+					word.Agent = word.Shares.greatest()
+				}
+			})
+			shares = shares[min(1, len(shares)):]
+		}
 	}
 }
 
@@ -89,7 +91,7 @@ func wordDiff(source, output []text.Token, credit func(word *Word, position int)
 			}
 		}
 	}
-	for _, edit := range lcs.DiffLines(texts(source), texts(output)) {
+	for _, edit := range text.Diff(source, output) {
 		writeUpTo(edit.ReplStart, Kept)
 		for position := edit.Start; position < edit.End; position++ {
 			words = append(words, wordAt(source, position, Removed))
@@ -98,12 +100,4 @@ func wordDiff(source, output []text.Token, credit func(word *Word, position int)
 	}
 	writeUpTo(len(output), Kept)
 	return words
-}
-
-func texts(tokens []text.Token) []string {
-	all := make([]string, len(tokens))
-	for i, token := range tokens {
-		all[i] = token.Text
-	}
-	return all
 }

@@ -77,9 +77,9 @@ func (a *Agent) PairsObjective(pairs []model.Pair, settings config.Train, seed u
 	settings, batches := train.Plan(settings, model.Lengths(pairs), seed)
 	return train.Objective[PairBatch]{
 		Groups: a.Groups(),
-		Batch: func(index int) PairBatch {
+		Batch: func(index int, part train.Part) PairBatch {
 			progress := float64(index) / float64(settings.Steps*settings.Accumulate)
-			return a.layOutAt(progress, list.Pick(pairs, batches.At(index)), train.Noise(seed, index))
+			return a.layOutAt(progress, list.Pick(pairs, part.Of(batches.At(index))), train.Noise(seed, index))
 		},
 		Loss: PairBatch.Loss,
 	}, settings
@@ -87,11 +87,11 @@ func (a *Agent) PairsObjective(pairs []model.Pair, settings config.Train, seed u
 
 // MetaObjective is MAML over tasks, each of which is a list of pairs.
 func (a *Agent) MetaObjective(tasks [][]model.Pair, s config.Meta, settings config.Train, seed uint64) (train.Objective[meta.Episode[PairBatch]], config.Train) {
-	dealer := func(pairs []model.Pair) func(int, float64) PairBatch {
+	dealer := func(pairs []model.Pair) func(int, float64, train.Part) PairBatch {
 		seed++
 		batches, seed := train.NewBatches(model.Lengths(pairs), 0, s.Batch, seed), seed
-		return func(turn int, progress float64) PairBatch {
-			return a.layOutAt(progress, list.Pick(pairs, batches.At(turn)), train.Noise(seed, turn))
+		return func(turn int, progress float64, part train.Part) PairBatch {
+			return a.layOutAt(progress, list.Pick(pairs, part.Of(batches.At(turn))), train.Noise(seed, turn))
 		}
 	}
 	var sets []meta.Task[PairBatch]

@@ -5,6 +5,7 @@ import (
 
 	"restyle/pkg/config"
 	"restyle/pkg/fault"
+	"restyle/pkg/protect"
 	"restyle/pkg/search"
 )
 
@@ -21,12 +22,17 @@ type Options struct {
 	Int8       bool // multiply by a pretrained model's weights in 8 bits
 	NoDrafts   bool // have T5's greedy search read one token a step, which gives the same output more slowly
 	Explain    bool // also give each rewrite as a word diff
+	Protect    protect.Rules
+	Wrapped    bool // a paragraph may run over several lines of a text
+	KeepLines  bool // write as many lines as were read, even with an agent that has learnt to add line breaks
 	Batch      int  // the most sentences to decode together; 0 suits the device
 }
 
 // OptionsFrom gives the options that the settings ask for.
 func OptionsFrom(s config.Settings) Options {
+	rules, _ := s.Decode.Rules() // the settings have been checked
 	return Options{
+		Protect:         rules,
 		Options:         search.Options{Beam: s.Decode.Beam, NBest: 1, LengthPenalty: s.Decode.LengthPenalty, Temperature: 1},
 		Seed:            uint64(s.Seed),
 		DeletionPenalty: s.Decode.DeletionPenalty,

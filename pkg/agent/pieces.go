@@ -9,8 +9,13 @@ import (
 	"restyle/pkg/text"
 )
 
-// piece is what the model rewrites at once: a line, or part of one that is longer than any it trained on.
+// piece is what the model rewrites at once: a unit, or part of one that is longer than any it trained on.
 type piece struct {
+	original []text.Token // masked
+	hidden   []string     // what its masks stand for, and then those of later pieces
+	pinned   []bool       // for each token of its source, or nil: whether the user keeps it
+	foreign  bool         // so that it is left as it is
+	respelt  bool         // in its source
 	source   []text.Token
 	read     []text.Token // what the model reads for it
 	spelt    []text.Token // that, in the tokens that the model writes
@@ -69,26 +74,4 @@ func bestCut(tokens []text.Token, limit int) int {
 		}
 	}
 	return limit
-}
-
-// join puts a line together again. Its nth rewrite is made of each piece's nth, or else its last.
-func join(indent string, pieces []*piece) []Rewrite {
-	if len(pieces) == 0 {
-		return []Rewrite{{}}
-	}
-	most := slices.MaxFunc(pieces, func(a, b *piece) int { return len(a.rewrites) - len(b.rewrites) })
-	rewrites := make([]Rewrite, len(most.rewrites))
-	for n := range rewrites {
-		parts := []string{indent}
-		for _, p := range pieces {
-			rewrite := p.rewrites[min(n, len(p.rewrites)-1)]
-			if first := slices.IndexFunc(rewrite.Words, func(w Word) bool { return w.Change != Removed }); first >= 0 {
-				rewrite.Words[first].Before = parts[len(parts)-1]
-			}
-			parts, rewrites[n].Words = append(parts, rewrite.Text, p.after), append(rewrites[n].Words, rewrite.Words...)
-			rewrites[n].Score += rewrite.Score / float64(len(pieces))
-		}
-		rewrites[n].Text = strings.Join(parts, "")
-	}
-	return rewrites
 }

@@ -5,7 +5,6 @@ import (
 	"context"
 	"slices"
 	"strings"
-	"unicode"
 
 	"restyle/libtorch"
 	"restyle/pkg/corpus"
@@ -17,9 +16,10 @@ import (
 
 // Rewriter turns lines of text into their rewrites, with one model or a mixture.
 type Rewriter struct {
-	writer  model.Writer
-	lengths limits
-	slotted bool
+	writer              model.Writer
+	lengths             limits
+	experience          experience
+	slotted, bySentence bool
 	// These are nil for most.
 	guide       *guide
 	speller     model.Speller
@@ -27,6 +27,8 @@ type Rewriter struct {
 	habits      map[string]search.Habits
 	filler      *filler
 	pivot       *Pivot
+
+	halvings int // of its batches, one for each time that the device ran out of memory
 }
 
 // Pretrained reports whether Options.Int8 has any effect.
@@ -61,39 +63,48 @@ func Best(rewrites [][]Rewrite) []string {
 	return lines
 }
 
-// Rewrite gives each line from one to NBest rewrites, best first. White space around a line is kept,
-// and a blank line gives an empty one.
-func (r *Rewriter) Rewrite(ctx context.Context, direction corpus.Direction, lines []string, options Options) ([][]Rewrite, error) {
-	pieces := make([][]*piece, len(lines))
-	for i, line := range lines {
-		pieces[i] = split(strings.TrimLeftFunc(line, unicode.IsSpace), r.lengths.LongestSource)
+// Rewrite gives each text from one to NBest rewrites, best first. It keeps the text's layout, and a blank line gives an
+// empty one.
+func (r *Rewriter) Rewrite(ctx context.Context, direction corpus.Direction, texts []string, options Options) ([][]Rewrite, error) {
+	guard, passages := options.Protect.Guard(), make([][]passage, len(texts))
+	var all []*piece
+	for i, whole := range texts {
+		passages[i] = r.passages(whole, guard, options)
+		for _, passage := range passages[i] {
+			all = append(all, passage.pieces...)
+		}
 	}
-	all := slices.Concat(pieces...)
-	slices.SortStableFunc(all, func(a, b *piece) int { return cmp.Compare(len(b.source), len(a.source)) })
+	searched := slices.DeleteFunc(slices.Clone(all), func(p *piece) bool { return p.foreign })
+	slices.SortStableFunc(searched, func(a, b *piece) int { return cmp.Compare(len(b.source), len(a.source)) })
 	search := r.search
 	if r.combination != nil && !options.Sample {
 		search = r.combination.search
 	}
 	if err := r.inMode(options, func() error {
-		err := search(ctx, direction, all, options)
-		if err == nil && options.Explain {
-			r.explain(direction, all, options)
+		if err := search(ctx, direction, searched, options); err != nil {
+			return err
 		}
-		return err
+		for _, p := range searched {
+			r.vet(p, guard, options)
+		}
+		if options.Explain {
+			r.explain(direction, searched, options)
+		}
+		return nil
 	}); err != nil {
 		return nil, err
 	}
 	for _, p := range all {
 		if len(p.rewrites) == 0 { // nothing acceptable was found, and the input is better than a loop or a loss
-			p.rewrites = []Rewrite{{Text: text.Detokenize(p.source)}}
+			p.rewrites = []Rewrite{{Text: text.Detokenize(p.given())}}
 			if options.Explain {
-				p.rewrites[0].Words = wordDiff(p.source, p.source, nil)
+				p.rewrites[0].Words = wordDiff(p.given(), p.given(), nil)
 			}
 		}
 	}
-	rewrites := make([][]Rewrite, len(lines))
-	for i, line := range lines {
-		rewrites[i] = join(strings.TrimSuffix(line, strings.TrimLeftFunc(line, unicode.IsSpace)), pieces[i])
+	rewrites := make([][]Rewrite, len(texts))
+	for i := range texts {
+		rewrites[i] = join(passages[i], options.KeepLines)
 	}
 	return rewrites, nil
 }
@@ -144,9 +155,15 @@ func (r *Rewriter) find(ctx context.Context, direction corpus.Direction, pieces 
 			if err := context.Cause(ctx); err != nil {
 				return err
 			}
-			size := min(len(rest), r.batchSize(len(rest[0].spelt), options))
-			r.worker().Scope(func() { r.decode(direction, rest[:size], options, constrained) })
-			rest = rest[size:]
+			size := min(len(rest), max(1, r.batchSize(len(rest[0].spelt), options)>>r.halvings))
+			if r.worker().Fits(size > 1, func() { r.decode(direction, rest[:size], options, constrained) }) {
+				rest = rest[size:]
+				continue
+			}
+			for _, p := range rest[:size] {
+				p.rewrites, p.outputs = nil, nil
+			}
+			r.halvings++
 		}
 		// With no word to keep, a constrained search would only repeat the first.
 		pending = slices.DeleteFunc(pending, func(p *piece) bool { return len(p.rewrites) > 0 || len(p.unseen.positions) == 0 })

@@ -15,6 +15,7 @@ import (
 	"restyle/pkg/config"
 	"restyle/pkg/corpus"
 	"restyle/pkg/model"
+	"restyle/pkg/protect"
 	"restyle/pkg/search"
 	"restyle/pkg/train"
 )
@@ -116,7 +117,7 @@ func TestUnseenWordsSurviveAModelThatWouldDropThem(t *testing.T) {
 	}
 	torchtest.Run(t, func(w *libtorch.Worker) {
 		a := trained(t, w, pairs, 100)
-		options := agent.Options{Options: search.Options{Beam: 2}}
+		options := agent.Options{Options: search.Options{Beam: 2}, Protect: protect.Rules{Released: protect.Numbers}}
 		if got := rewrite(t, a, toOld, options, "We go 42 home.")[0][0].Text; got != "We go home." {
 			t.Errorf("the model should drop the third word, but wrote %q", got)
 		}
@@ -132,7 +133,12 @@ func TestOnlyNumbersThatTheStyleRespellsMayChange(t *testing.T) {
 	pairs = append(pairs, model.NewPair(toOld, "12 I have keys.", "I have keys."))
 	torchtest.Run(t, func(w *libtorch.Worker) {
 		a := trained(t, w, pairs, 100)
-		got := agent.Best(rewrite(t, a, toOld, agent.OptionsFrom(config.Default()), "I have 2 keys.", "12 I have keys."))
+		options := agent.OptionsFrom(config.Default())
+		if got := rewrite(t, a, toOld, options, "I have 2 keys.")[0][0].Text; got != "I have 2 keys." {
+			t.Errorf("with numbers protected, got %q", got)
+		}
+		options.Protect.Released = protect.Numbers
+		got := agent.Best(rewrite(t, a, toOld, options, "I have 2 keys.", "12 I have keys."))
 		if got[0] != "I have two keys." || !strings.Contains(got[1], "12") {
 			t.Errorf("got %q", got)
 		}

@@ -2,9 +2,9 @@ package align
 
 import (
 	"strings"
-	"unicode"
 	"unicode/utf8"
 
+	"restyle/pkg/document"
 	"restyle/pkg/text"
 )
 
@@ -26,7 +26,7 @@ func Lines(lines []string) (units []Unit) {
 
 // Sentences splits prose. In hard-wrapped text a paragraph runs on to the next blank line.
 func Sentences(lines []string) (units []Unit) {
-	all, wrapped := Lines(lines), isWrapped(Lines(lines))
+	all, wrapped := Lines(lines), document.IsWrapped(lines)
 	for start, end := 0, 0; start < len(all); start = end {
 		for end = start + 1; wrapped && end < len(all) && all[end].Line == all[end-1].Line+1; {
 			end++
@@ -45,23 +45,7 @@ func AreSegments(lines []string) bool {
 	for _, line := range all {
 		length += utf8.RuneCountInString(line.Text)
 	}
-	return !isWrapped(all) && length < longestMean*len(all)
-}
-
-// isWrapped holds if most lines break off in a word, and are about as long as the longest.
-func isWrapped(lines []Unit) bool {
-	longest, broken := 0, 0
-	for _, line := range lines {
-		longest = max(longest, utf8.RuneCountInString(line.Text))
-	}
-	for _, line := range lines {
-		const widestPage = 100
-		last, _ := utf8.DecodeLastRuneInString(line.Text)
-		if length := utf8.RuneCountInString(line.Text); !unicode.IsPunct(last) && length <= 2*widestPage && 3*length > 2*min(longest, 80) {
-			broken++
-		}
-	}
-	return 5*broken > 2*len(lines)
+	return !document.IsWrapped(lines) && length < longestMean*len(all)
 }
 
 func join(units []Unit) string {

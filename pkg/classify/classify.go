@@ -59,8 +59,8 @@ func (c *Classifier) Objective(sentences text.Styles, size int, seed uint64) tra
 	batches := train.NewBatches(paddedLengths(all), 0, size, seed)
 	return train.Objective[Batch]{
 		Groups: []train.Group{{Name: "classifier", Params: c.params.All()}},
-		Batch: func(index int) Batch {
-			chosen := batches.At(index)
+		Batch: func(index int, part train.Part) Batch {
+			chosen := part.Of(batches.At(index))
 			return Batch{model.NewGrid(list.Pick(all, chosen), c.vocabulary), list.Pick(styles, chosen)}
 		},
 		Loss: func(b Batch) train.Loss {

@@ -29,6 +29,7 @@ func (s Settings) Pinned(pin hub.Pin) Settings {
 func (s Settings) Resolved() Settings {
 	const fromScratch, adapters, allWeights = 0.008, 0.002, 0.0003
 	rate := fromScratch
+	s.Model.Unit = s.Data.Unit
 	if s.Model.NeedsPretrained() {
 		s.Model.Pretrained = s.Pin()
 	}

@@ -139,7 +139,8 @@ func (s Settings) Check() error {
 	if s.Model.Outputs == "separate" && s.Model.Kind != "atts2s" {
 		return fault.Inputf("model.outputs is separate, which only the model.kind atts2s has: change one")
 	}
-	return nil
+	_, err := s.Decode.Rules()
+	return err
 }
 
 // Presets lists the built-in configurations.

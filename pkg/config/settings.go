@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"restyle/pkg/hub"
+	"restyle/pkg/protect"
 )
 
 // Settings is the whole configuration; configs/default.yaml gives the defaults. Tags name each key and
@@ -62,9 +63,16 @@ type Data struct {
 	DevShare  float64  `key:"dev_share" min:"0" max:"0.4"`
 	TestShare float64  `key:"test_share" min:"0" max:"0.4"`
 	Reserve   float64  `key:"reserve" min:"0" max:"0.5" auto:"-1"`
+	Unit      string   `key:"unit" match:"auto|sentence|paragraph"`
 	Sample    int      `key:"sample" min:"0"`
 	MaxTokens int      `key:"max_tokens" min:"1" max:"1024"`
 }
+
+// The units of text that an agent can learn and rewrite.
+const (
+	Sentence  = "sentence"
+	Paragraph = "paragraph"
+)
 
 // Model is an agent's architecture.
 type Model struct {
@@ -79,7 +87,8 @@ type Model struct {
 	VAE        VAE        `key:"vae" json:"vae"`
 	T5         T5         `key:"t5" json:"t5,omitzero"`
 	STTBT      STTBT      `key:"sttbt" json:"sttbt,omitzero"`
-	Pretrained hub.Pin    `json:"pretrained,omitzero"` // set by Resolved
+	Pretrained hub.Pin    `json:"pretrained,omitzero"` // set by Resolved, as Unit is
+	Unit       string     `json:"unit,omitempty"`
 }
 
 // LearnsPairs is false for the kinds of model that learn only by rebuilding sentences of each style.
@@ -248,11 +257,21 @@ type Train struct {
 
 // Decode is how a run searches for outputs, unless a call says otherwise.
 type Decode struct {
-	Beam            int     `key:"beam" min:"1" max:"64"`
-	LengthPenalty   float64 `key:"length_penalty" min:"0" max:"4"`
-	DeletionPenalty float64 `key:"deletion_penalty" min:"0" max:"10"`
-	Strength        float64 `key:"strength" min:"0" max:"10"`
-	KeepUnseen      bool    `key:"keep_unseen"`
-	Precision       string  `key:"precision" match:"fp32|int8"`
-	Drafts          bool    `key:"drafts" free:""`
+	Beam            int      `key:"beam" min:"1" max:"64"`
+	LengthPenalty   float64  `key:"length_penalty" min:"0" max:"4"`
+	DeletionPenalty float64  `key:"deletion_penalty" min:"0" max:"10"`
+	Strength        float64  `key:"strength" min:"0" max:"10"`
+	Release         []string `key:"release"`
+	Keep            []string `key:"keep"`
+	KeepUnseen      bool     `key:"keep_unseen"`
+	Precision       string   `key:"precision" match:"fp32|int8"`
+	Drafts          bool     `key:"drafts" free:""`
+}
+
+// Rules say what a rewrite must keep.
+func (d Decode) Rules() (rules protect.Rules, err error) {
+	if rules, err = rules.Releasing(d.Release); err != nil {
+		return rules, err
+	}
+	return rules.Keeping(d.Keep)
 }

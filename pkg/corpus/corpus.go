@@ -11,6 +11,8 @@ import (
 
 	"restyle/pkg/config"
 	"restyle/pkg/fault"
+	"restyle/pkg/table"
+	"restyle/pkg/text"
 )
 
 // Split names one part of a task's rows.
@@ -51,6 +53,12 @@ func (d Direction) Styles() [2]string { return [2]string{min(d.From, d.To), max(
 type Task struct {
 	Direction
 	Rows map[Split][]Row
+
+	places map[Split][]place // of the rows as they were read
+}
+
+func (t *Task) add(split Split, row Row, at place) {
+	t.Rows[split], t.places[split] = append(t.Rows[split], row), append(t.places[split], at)
 }
 
 // Corpus is everything that was read.
@@ -58,8 +66,8 @@ type Corpus struct {
 	Tasks    []*Task
 	Unpaired map[string][]string // by style
 	Judge    map[string][]string // by style
-	Notes    []string            // what was left out, and why
-	Untasked []string            // the styles of folders that name no tasks
+	Notes    []string            // what was left out and why, and what looks wrong
+	Untasked []string            // the styles of prose, and of folders that name no tasks
 }
 
 func newCorpus() *Corpus {
@@ -85,9 +93,9 @@ func (c *Corpus) Prepare(settings config.Data, earlier []*Task) {
 }
 
 // Read reads corpora as they are. With several, each style is named corpus/style.
-func Read(paths []string, settings config.Data) (*Corpus, error) {
-	if len(paths) == 0 {
-		return nil, fault.Inputf("no data: name a corpus folder or a table with --data")
+func Read(paths []string, settings config.Data, prose ...Prose) (*Corpus, error) {
+	if len(paths)+len(prose) == 0 {
+		return nil, fault.Inputf("no data: name a corpus folder or a table with --data, or prose with --style")
 	}
 	all, named := newCorpus(), map[string]string{}
 	for _, path := range paths {
@@ -104,6 +112,11 @@ func Read(paths []string, settings config.Data) (*Corpus, error) {
 		}
 		named[prefix] = path
 		all.merge(c, prefix)
+	}
+	for _, p := range prose {
+		if err := all.addProse(p); err != nil {
+			return nil, err
+		}
 	}
 	slices.SortFunc(all.Tasks, func(a, b *Task) int { return strings.Compare(a.String(), b.String()) })
 	return all, nil
@@ -134,16 +147,15 @@ func Name(path string) string {
 	if absolute, err := filepath.Abs(path); err == nil {
 		path = absolute
 	}
-	name := filepath.Base(path)
-	if _, isTable := tableReaders[strings.ToLower(filepath.Ext(name))]; isTable {
-		return strings.TrimSuffix(name, filepath.Ext(name))
+	if table.Is(path) {
+		return text.Stem(path)
 	}
-	return name
+	return filepath.Base(path)
 }
 
 func (c *Corpus) merge(other *Corpus, prefix string) {
 	for _, task := range other.Tasks {
-		c.Tasks = append(c.Tasks, &Task{Direction{prefix + task.From, prefix + task.To}, task.Rows})
+		c.Tasks = append(c.Tasks, &Task{Direction{prefix + task.From, prefix + task.To}, task.Rows, task.places})
 	}
 	for style, lines := range other.Unpaired {
 		c.Unpaired[prefix+style] = lines
@@ -168,7 +180,7 @@ func (c *Corpus) Styles() []string {
 }
 
 func (c *Corpus) addTask(from, to string) *Task {
-	task := &Task{Direction{from, to}, map[Split][]Row{}}
+	task := &Task{Direction{from, to}, map[Split][]Row{}, map[Split][]place{}}
 	c.Tasks = append(c.Tasks, task)
 	return task
 }

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"restyle/pkg/config"
 	"restyle/pkg/corpus"
@@ -65,7 +66,7 @@ func TestFolder(t *testing.T) {
 		Judge:    map[string][]string{"up-to-date": {"judged"}},
 		Notes:    c.Notes,
 	}
-	if diff := cmp.Diff(want, c); diff != "" {
+	if diff := cmp.Diff(want, c, cmpopts.IgnoreUnexported(corpus.Task{})); diff != "" {
 		t.Error(diff)
 	}
 	if len(c.Notes) != 2 || !strings.Contains(c.Notes[0], "1 pair that had a blank side") || !strings.Contains(c.Notes[1], "max_tokens") {

@@ -8,6 +8,8 @@ import (
 	"strconv"
 	"strings"
 
+	"golang.org/x/text/unicode/norm"
+
 	"restyle/pkg/fault"
 	"restyle/pkg/text"
 )
@@ -18,23 +20,23 @@ const taskSeparator = "-to-"
 const JudgeFolder = "judge"
 
 func (c *Corpus) readFolder(folder string) error {
-	files, folders, err := list(folder)
+	files, folders, err := c.list(folder)
 	if err != nil {
 		return err
 	}
-	if err := readStyles(folder, files, c.Unpaired); err != nil {
+	if err := readStyles(files, c.Unpaired); err != nil {
 		return err
 	}
 	for _, name := range folders {
 		path := filepath.Join(folder, name)
-		files, _, err := list(path)
-		switch {
-		case name != JudgeFolder && !strings.Contains(name, taskSeparator):
+		if name != JudgeFolder && !strings.Contains(name, taskSeparator) {
 			c.notef("%s is ignored: a task's folder is named FROM-to-TO", path)
 			continue
+		}
+		switch files, _, err = c.list(path); {
 		case err != nil:
 		case name == JudgeFolder:
-			err = readStyles(path, files, c.Judge)
+			err = readStyles(files, c.Judge)
 		default:
 			err = c.readTask(path, files)
 		}
@@ -55,30 +57,35 @@ func (c *Corpus) readFolder(folder string) error {
 	return nil
 }
 
-// list gives the names of a folder's .txt files, without that ending, and of its folders. It follows links.
-func list(folder string) (stems, folders []string, err error) {
+// list gives the paths of a folder's .txt files, by their names without that ending, and the names of its folders.
+// It follows links.
+func (c *Corpus) list(folder string) (files map[string]string, folders []string, err error) {
 	entries, err := os.ReadDir(folder)
 	if err != nil {
 		return nil, nil, fault.Inputf("cannot read the data: %w", err)
 	}
+	files = map[string]string{}
 	for _, entry := range entries {
-		name := entry.Name()
-		info, err := os.Stat(filepath.Join(folder, name))
-		stem, isText := strings.CutSuffix(name, ".txt")
-		switch {
-		case strings.HasPrefix(name, "."):
+		path := filepath.Join(folder, entry.Name())
+		info, err := os.Stat(path)
+		switch stem := norm.NFC.String(text.Stem(path)); { // macOS writes accents apart
+		case strings.HasPrefix(entry.Name(), "."):
 		case err == nil && info.IsDir():
-			folders = append(folders, name)
-		case isText:
-			stems = append(stems, stem)
+			folders = append(folders, entry.Name())
+		case text.Ending(path) != ".txt":
+			c.notef("%s is ignored: a corpus folder's files are named .txt", path)
+		case files[stem] != "":
+			return nil, nil, fault.Inputf("%s and %s are the same part of the corpus: remove one", files[stem], path)
+		default:
+			files[stem] = path
 		}
 	}
-	return stems, folders, nil
+	return files, folders, nil
 }
 
-func readStyles(folder string, styles []string, into map[string][]string) error {
-	for _, style := range styles {
-		lines, err := text.ReadLines(filepath.Join(folder, style+".txt"))
+func readStyles(files map[string]string, into map[string][]string) error {
+	for _, style := range slices.Sorted(maps.Keys(files)) {
+		lines, err := text.ReadLines(files[style])
 		if err != nil {
 			return err
 		}
@@ -91,23 +98,19 @@ func readStyles(folder string, styles []string, into map[string][]string) error 
 	return nil
 }
 
-func (c *Corpus) readTask(folder string, stems []string) error {
-	from, to := splitTaskName(filepath.Base(folder), stems)
+func (c *Corpus) readTask(folder string, unread map[string]string) error {
+	from, to := splitTaskName(norm.NFC.String(filepath.Base(folder)), slices.Collect(maps.Keys(unread)))
 	if from == "" || to == "" || from == to {
 		return fault.Inputf("%s: a task's folder is named FROM-to-TO, with two different styles", folder)
 	}
 	task := c.addTask(from, to)
-	unread := map[string]bool{}
-	for _, stem := range stems {
-		unread[stem] = true
-	}
 	columns := map[Split][]string{}
 	for _, split := range []Split{Train, Dev, Test} {
 		// The source, the target, and further references from 2.
 		stem := string(split) + "." + from
-		for number := 1; unread[stem]; number++ {
+		for number := 1; unread[stem] != ""; number++ {
+			columns[split] = append(columns[split], unread[stem])
 			delete(unread, stem)
-			columns[split] = append(columns[split], filepath.Join(folder, stem+".txt"))
 			if stem = string(split) + "." + to; number > 1 {
 				stem += "." + strconv.Itoa(number)
 			}
@@ -115,7 +118,7 @@ func (c *Corpus) readTask(folder string, stems []string) error {
 	}
 	if stray := slices.Sorted(maps.Keys(unread)); len(stray) > 0 {
 		return fault.Inputf("%s does not fit: a task's files are SPLIT.%s.txt, with SPLIT.%s.txt, SPLIT.%[3]s.2.txt and so on beside it, "+
-			"where SPLIT is train, dev or test", filepath.Join(folder, stray[0]+".txt"), from, to)
+			"where SPLIT is train, dev or test", unread[stray[0]], from, to)
 	}
 	if len(columns[Train]) == 1 {
 		return fault.Inputf("%s has no train.%s.txt beside it: pairs need both files", columns[Train][0], to)
@@ -159,10 +162,10 @@ func (c *Corpus) readSplit(task *Task, split Split, paths []string) error {
 			halfBlank++
 		case split == Train:
 			for _, reference := range row.References {
-				task.Rows[split] = append(task.Rows[split], Row{row.Source, []string{reference}})
+				task.add(split, Row{row.Source, []string{reference}}, place{paths[0], line + 1})
 			}
 		default:
-			task.Rows[split] = append(task.Rows[split], row)
+			task.add(split, row, place{paths[0], line + 1})
 		}
 	}
 	if halfBlank > 0 {

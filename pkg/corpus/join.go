@@ -38,7 +38,7 @@ func (c *Corpus) Join(earlier []Direction, partners []string) error {
 		} else if slices.Contains(Directions(joined.Tasks), d) {
 			return fault.Inputf("the data has the task %s twice: name one corpus for it", d)
 		}
-		joined.Tasks = append(joined.Tasks, &Task{d, task.Rows})
+		joined.Tasks = append(joined.Tasks, &Task{d, task.Rows, task.places})
 		for _, style := range []string{task.From, task.To} {
 			joined.Unpaired[names[style]], joined.Judge[names[style]] = c.Unpaired[style], c.Judge[style]
 		}
@@ -62,7 +62,7 @@ func (c *Corpus) addImplied(read *Corpus, names map[string]string, known, partne
 		chosen = nil
 	}
 	for _, name := range partners {
-		same := slices.DeleteFunc(slices.Clone(known), func(style string) bool { return !IsNamed(style, name) })
+		same := Named(known, name)
 		if len(same) != 1 {
 			return fault.Inputf("--with %s must name one of the run's styles: %s", name, strings.Join(known, ", "))
 		}

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"restyle/pkg/fault"
+	"restyle/pkg/text"
 )
 
 // Resolve finds the one direction that a user means. from may be empty, and either style may lack its
@@ -20,6 +21,10 @@ func Resolve(directions []Direction, from, to string) (Direction, error) {
 			found = append(found, d)
 		}
 		names, styles = append(names, d.From+" to "+d.To), append(styles, d.From, d.To)
+	}
+	exact := func(d Direction) bool { return d.To == to || strings.HasSuffix(d.To, "/"+to) }
+	if slices.ContainsFunc(found, exact) {
+		found = slices.DeleteFunc(found, func(d Direction) bool { return !exact(d) })
 	}
 	if len(found) == 1 {
 		return found[0], nil
@@ -40,5 +45,15 @@ func Resolve(directions []Direction, from, to string) (Direction, error) {
 	return Direction{}, fault.Inputf("several tasks go %s: name both styles in full with --from and --to; the tasks are %s", wanted, tasks)
 }
 
-// IsNamed reports whether name is the style's full name or its short one.
-func IsNamed(style, name string) bool { return style == name || strings.HasSuffix(style, "/"+name) }
+// IsNamed reports whether name is the style's full name or its short one, in any case.
+func IsNamed(style, name string) bool {
+	return strings.HasSuffix("/"+text.Fold(style), "/"+text.Fold(name))
+}
+
+// Named lists the styles that a name may mean.
+func Named(styles []string, name string) []string {
+	if slices.Contains(styles, name) {
+		return []string{name}
+	}
+	return slices.DeleteFunc(slices.Clone(styles), func(style string) bool { return !IsNamed(style, name) })
+}

@@ -85,6 +85,11 @@ func (c *Corpus) cut(settings config.Data, earlier []*Task) {
 			for _, side := range row.Sides() {
 				sides[side] = true
 			}
+			for _, line := range append([]string{row.Source}, row.References...) {
+				for _, sentence := range text.Sentences(line) {
+					sides[FingerprintOf(sentence)] = sides[FingerprintOf(sentence)] || settings.Unit == config.Sentence
+				}
+			}
 		}
 	}
 	// A target may be shared by many sources, so only held-out sources bar a pair. Reserved pairs bar both sides.
@@ -148,14 +153,13 @@ func (r Row) Sides() []Fingerprint {
 }
 
 func (c *Corpus) dropLong(maxTokens int) {
-	tooLong := func(line string) bool { return len(line) > maxTokens && len(text.Tokenize(line)) > maxTokens }
 	reason := "had more than data.max_tokens (" + text.Number(maxTokens) + ") tokens"
 	for _, task := range c.Tasks {
 		c.drop(task, reason, func(row Row) bool {
-			return tooLong(row.Source) || tooLong(row.References[0])
+			return tooLong(row.Source, maxTokens) || tooLong(row.References[0], maxTokens)
 		})
 	}
-	c.dropUnpaired(reason, tooLong)
+	c.dropUnpaired(reason, func(line string) bool { return tooLong(line, maxTokens) })
 }
 
 func (c *Corpus) dropUnpaired(reason string, unfit func(line string) bool) {
@@ -184,6 +188,7 @@ func (c *Corpus) sample(limit int) {
 	if limit == 0 {
 		return
 	}
+	c.notef("using at most %s of each set: see data.sample", text.Count(limit, "row"))
 	for _, task := range c.Tasks {
 		for split, rows := range task.Rows {
 			task.Rows[split] = Sample(rows, limit)

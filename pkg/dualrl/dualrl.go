@@ -37,8 +37,8 @@ func Objective(a *agent.Agent, sentences text.Styles, settings config.Train, see
 	settings, batches := train.Plan(settings, model.Lengths(all), seed)
 	return train.Objective[Batch]{
 		Groups: a.Groups(),
-		Batch: func(index int) Batch {
-			inputs, random := model.Inputs(list.Pick(all, batches.At(index))), train.Noise(seed, index)
+		Batch: func(index int, part train.Part) Batch {
+			inputs, random := model.Inputs(list.Pick(all, part.Of(batches.At(index)))), train.Noise(seed, index)
 			forced := random.Float64()*math.Pow(lastInterval, float64(index)/float64(settings.Steps*settings.Accumulate)) < 1
 			return func() train.Loss {
 				there := a.Sample(inputs[:(len(inputs)+1)/samples], samples, random)

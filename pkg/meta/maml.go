@@ -24,7 +24,7 @@ type Episode[B any] struct {
 // Task gives batches of a task's support and query sets. turn counts that set's batches, and progress is the share
 // of meta-training that is done.
 type Task[B any] struct {
-	Support, Query func(turn int, progress float64) B
+	Support, Query func(turn int, progress float64, part train.Part) B
 }
 
 // Divide splits a task's examples into its support and query sets. A lone example serves in both.
@@ -42,12 +42,12 @@ func Objective[B any](groups []train.Group, loss func(B) train.Loss, tasks []Tas
 	settings.WeightDecay = max(0, settings.WeightDecay)
 	return train.Objective[Episode[B]]{
 		Groups: groups,
-		Batch: func(index int) Episode[B] {
+		Batch: func(index int, part train.Part) Episode[B] {
 			task, turn := tasks[index%len(tasks)], index/len(tasks)
 			progress := float64(index) / float64(settings.Steps*settings.Accumulate)
-			episode := Episode[B]{Query: task.Query(turn, progress)}
+			episode := Episode[B]{Query: task.Query(turn, progress, part)}
 			for k := range s.InnerSteps {
-				episode.Support = append(episode.Support, task.Support(turn*s.InnerSteps+k, progress))
+				episode.Support = append(episode.Support, task.Support(turn*s.InnerSteps+k, progress, part))
 			}
 			return episode
 		},

@@ -27,7 +27,7 @@ func TestTheOptimumOfQuadraticTasks(t *testing.T) {
 			}
 			var tasks []meta.Task[int]
 			for task := range centres {
-				batch := func(int, float64) int { return task }
+				batch := func(int, float64, train.Part) int { return task }
 				tasks = append(tasks, meta.Task[int]{Support: batch, Query: batch})
 			}
 			s.Steps, s.Tasks, s.InnerRate = 100, 8, alpha

@@ -1,8 +1,11 @@
 package nn
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
+
+	"restyle/pkg/run"
 )
 
 // Named lists tensors under the names of the parameters that they belong to, after a prefix.
@@ -22,7 +25,7 @@ func (ps *Params) Save(path string) error {
 // Load reads the parameters from a safetensors file, which must hold exactly them.
 func (ps *Params) Load(path string) error {
 	file, err := ReadSafetensors(path)
-	if err != nil {
+	if err = cmp.Or(run.Verify(path), err); err != nil {
 		return err
 	}
 	return file.AssignTo(Named("", ps.list, Values(ps.list)))

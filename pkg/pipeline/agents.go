@@ -14,6 +14,7 @@ import (
 	"restyle/pkg/corpus"
 	"restyle/pkg/mast/semi"
 	"restyle/pkg/model"
+	"restyle/pkg/protect"
 	"restyle/pkg/run"
 	"restyle/pkg/text"
 	"restyle/pkg/train"
@@ -24,6 +25,9 @@ const (
 	// Validation reads a sample of this many dev rows. With fewer than the least, its choice would be chance.
 	mostValidationRows, leastValidationRows = 1000, 50
 )
+
+// unprotected is for training, in which a model's own mistakes must show.
+var unprotected = protect.Rules{Released: protect.All}
 
 // trainAgent trains one task's model, by those of Semi's routes that the stage has text for.
 func (e *execution) trainAgent(ctx context.Context) error {
@@ -134,7 +138,7 @@ func (e *execution) backTranslate(ctx context.Context) error {
 		return err
 	}
 	e.env.Log.Info("back-translating", zap.Int("lines", len(lines)))
-	options := agent.Options{Seed: e.seed(), DeletionPenalty: e.settings.Decode.DeletionPenalty, KeepUnseen: true}
+	options := agent.Options{Seed: e.seed(), DeletionPenalty: e.settings.Decode.DeletionPenalty, KeepUnseen: true, Protect: unprotected}
 	options.Temperature = e.settings.Semi.Temperature
 	options.Sample = options.Temperature > 0
 	rewrites, err := reverse.Rewrite(ctx, task.Reverse(), lines, options)
@@ -150,7 +154,7 @@ func (e *execution) backTranslate(ctx context.Context) error {
 
 // quickOptions are those of a validation: greedy, and in 8 bits for T5 where it trains in 16.
 func (e *execution) quickOptions() agent.Options {
-	return agent.Options{DeletionPenalty: e.settings.Decode.DeletionPenalty, Int8: e.compute.Precision == "bf16" && libtorch.HasInt8(e.compute.Device)}
+	return agent.Options{Protect: unprotected, DeletionPenalty: e.settings.Decode.DeletionPenalty, Int8: e.compute.Precision == "bf16" && libtorch.HasInt8(e.compute.Device)}
 }
 
 // validation is the mean over tasks of greedy BLEU on dev, or nil if dev has too few references.

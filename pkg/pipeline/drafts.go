@@ -151,7 +151,7 @@ func (e *execution) redraft(ctx context.Context) error {
 	}
 	e.env.Log.Info("back-translating", zap.Int("lines", len(lines)))
 	// The run's own decoding settings are for transfer, and may change without training anew.
-	options := agent.Options{Options: search.Options{Beam: 3, LengthPenalty: 1}, DeletionPenalty: 0.7, Strength: 1, KeepUnseen: true}
+	options := agent.Options{Options: search.Options{Beam: 3, LengthPenalty: 1}, DeletionPenalty: 0.7, Strength: 1, KeepUnseen: true, Protect: unprotected}
 	rewrites, err := system.Rewrite(ctx, model.Towards(1-slot), lines, options)
 	if err != nil {
 		return err

@@ -114,7 +114,7 @@ func sameLayers(a, b config.Model) bool {
 // training starts a stage that trains a model on the tasks' pairs.
 func (p *planner) training(c *cohort, kind string, tasks []corpus.Direction, parent string) run.Stage {
 	stage := run.Stage{Kind: kind, Name: kind, Inputs: append(c.parts(tasks, corpus.Train, corpus.Dev), whole(parentRole, parent)...)}
-	stage.Settings = c.shaping("seed", "precision", "model", "train", "decode.deletion_penalty")
+	stage.Settings = c.shaping("seed", "precision", "model", "train", "data.unit", "decode.deletion_penalty")
 	maps.Copy(stage.Settings, c.shaping(config.PinKeys...))
 	if kind != baseKind && len(tasks) == 1 {
 		stage.Name += " " + tasks[0].String()

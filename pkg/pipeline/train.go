@@ -89,6 +89,8 @@ func (env Environment) show(stage run.Stage, event train.Event) {
 		log.Info("validated", step, zap.Int("of", event.Steps), zap.Float64("dev_critic", rounded(*event.Score)))
 	case event.Kind == train.Validated:
 		log.Info("validated", step, zap.Int("of", event.Steps), zap.Float64("dev_bleu", rounded(*event.Score)))
+	case event.Kind == train.Divided:
+		log.Warn("out of memory: going on with each batch in twice as many parts", step)
 	case event.Stop == train.NoGain:
 		log.Info("stopped early: the score on dev has stopped rising", step)
 	case event.Stop == train.OutOfTime:

@@ -10,6 +10,7 @@ import (
 	"restyle/pkg/corpus"
 	"restyle/pkg/fault"
 	"restyle/pkg/run"
+	"restyle/pkg/table"
 )
 
 // Aspects are what is rated, each from 1 to 5.
@@ -56,9 +57,28 @@ func NewSheet(systems []string, samples []Sample, random *rand.Rand) (sheet [][]
 // Ratings is one rater's answers, by aspect and then by id. A blank cell is missing.
 type Ratings map[string]map[string]int
 
+// readColumns gives each row's cells in the named columns.
+func readColumns(path string, names []string) ([][]string, error) {
+	t, err := table.Read(path, names...)
+	if err != nil {
+		return nil, err
+	}
+	rows := make([][]string, len(t.Rows))
+	for _, name := range names {
+		column, err := t.Column(name)
+		if err != nil {
+			return nil, err
+		}
+		for i, cell := range t.Cells(column) {
+			rows[i] = append(rows[i], strings.TrimSpace(cell))
+		}
+	}
+	return rows, nil
+}
+
 // Read reads one rater's sheet.
 func (k Key) Read(path string) (Ratings, error) {
-	rows, err := corpus.ReadColumns(path, append([]string{"id"}, Aspects...))
+	rows, err := readColumns(path, append([]string{"id"}, Aspects...))
 	if err != nil {
 		return nil, err
 	}

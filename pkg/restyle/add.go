@@ -24,7 +24,7 @@ func AddSettings(folder string, assignments ...string) (config.Settings, error) 
 	if err != nil {
 		return config.Settings{}, err
 	}
-	r.Settings.Data.Targets = nil // they name the columns of the run's own table
+	r.Settings.Data.Targets, r.Settings.Data.Unit = nil, "auto" // they describe the run's own data
 	return r.Settings.Override(assignments)
 }
 
@@ -63,7 +63,7 @@ func Add(ctx context.Context, folder string, t Training) (selections []pipeline.
 	}
 	var stages []run.Stage
 	if a.corpus != nil {
-		t.announce(a.corpus)
+		t.announce(a.corpus, a.settings)
 		if err := a.data.Store(ctx, r.Store()); err != nil {
 			return nil, err
 		}
@@ -77,13 +77,14 @@ func Add(ctx context.Context, folder string, t Training) (selections []pipeline.
 
 // addition is tasks that are ready to join a run. It is empty if the run has recorded the same request.
 type addition struct {
-	corpus *corpus.Corpus
-	data   pipeline.Data
-	cohort run.Cohort
+	corpus   *corpus.Corpus
+	data     pipeline.Data
+	settings config.Settings
+	cohort   run.Cohort
 }
 
 func (t Training) readAddition(r *run.Run) (a addition, err error) {
-	c, err := corpus.Read(t.Data, t.Settings.Data)
+	c, err := corpus.Read(t.Data, t.Settings.Data, t.Prose...)
 	if err != nil {
 		return a, err
 	}
@@ -94,6 +95,10 @@ func (t Training) readAddition(r *run.Run) (a addition, err error) {
 	if slices.ContainsFunc(r.Additions, func(earlier run.Cohort) bool { return earlier.Request == request(earlier.Settings) }) {
 		return a, nil
 	}
+	inspect(c, t.Settings)
+	settings := t.Settings
+	settings.Data.Unit = c.Unit(settings.Data)
+	c.Divide(settings.Data)
 	earlier, err := heldOut(r)
 	if err != nil {
 		return a, err
@@ -113,7 +118,6 @@ func (t Training) readAddition(r *run.Run) (a addition, err error) {
 			}
 		}
 	}
-	settings := t.Settings
 	if corpus.Paired(c.Tasks) == nil && settings.Unpaired.Method == "none" { // or there would be nothing to add
 		settings.Unpaired.Method = config.Default().Unpaired.Method
 	}
@@ -122,7 +126,7 @@ func (t Training) readAddition(r *run.Run) (a addition, err error) {
 		return a, err
 	}
 	data := pipeline.NewData(c)
-	return addition{c, data, run.Cohort{Settings: settings.Shaping(), Tasks: tasks, Data: data.Parts, Request: request(nil)}}, nil
+	return addition{c, data, settings, run.Cohort{Settings: settings.Shaping(), Tasks: tasks, Data: data.Parts, Request: request(nil)}}, nil
 }
 
 // heldOut is a run's tasks, with the rows that no agent may learn from.

@@ -16,6 +16,7 @@ import (
 	"restyle/pkg/list"
 	"restyle/pkg/rating"
 	"restyle/pkg/run"
+	"restyle/pkg/table"
 )
 
 // ExportSheet writes a blind CSV sheet for human raters, and its key beside it, whose path it returns. The sheet has
@@ -66,7 +67,7 @@ func ExportSheet(ctx context.Context, runs []*Run, e Evaluation, count int, path
 		return "", fault.Inputf("cannot write the key: %w", err)
 	}
 	// Without a byte-order mark, Excel does not read CSV as UTF-8.
-	return keyPath, run.WriteFile(path, append([]byte("\ufeff"), corpus.FormatTable(sheet, ',')...))
+	return keyPath, run.WriteFile(path, append([]byte("\ufeff"), table.Format(sheet, ',')...))
 }
 
 // ReadRatings reads the sheets that raters have filled in, one each.

@@ -7,6 +7,7 @@ import (
 	"restyle/pkg/fault"
 	"restyle/pkg/judge"
 	"restyle/pkg/pipeline"
+	"restyle/pkg/text"
 )
 
 // testSet is the rows that every run which has the task is scored on.
@@ -99,15 +100,17 @@ func trainedOn(runs []*Run) (func(corpus.Row) bool, error) {
 		if err != nil {
 			return nil, err
 		}
-		for _, text := range append(corpus.Sources(pairs), corpus.Targets(pairs)...) {
-			paired[corpus.FingerprintOf(text)] = true
+		for _, line := range append(corpus.Sources(pairs), corpus.Targets(pairs)...) {
+			paired[corpus.FingerprintOf(line)] = true
 		}
 		for _, line := range lines {
 			unpaired[corpus.FingerprintOf(line)] = true
 		}
 	}
 	return func(row corpus.Row) bool {
-		sides := row.Sides()
-		return paired[sides[0]] || slices.ContainsFunc(sides, func(side corpus.Fingerprint) bool { return unpaired[side] })
+		sides, sentences := row.Sides(), text.Sentences(row.Source)
+		count := len(sentences) // a paragraph may have been learnt in sentences
+		unseen := slices.DeleteFunc(sentences, func(s string) bool { return paired[corpus.FingerprintOf(s)] || unpaired[corpus.FingerprintOf(s)] })
+		return 2*len(unseen) < count || paired[sides[0]] || slices.ContainsFunc(sides, func(side corpus.Fingerprint) bool { return unpaired[side] })
 	}, nil
 }

@@ -16,7 +16,7 @@ import (
 func prepare(c *corpus.Corpus, s config.Settings, earlier []*corpus.Task, earlierPaired []corpus.Direction) (tasks []corpus.Direction, err error) {
 	hadPairs := corpus.Paired(c.Tasks)
 	if styles := c.Styles(); len(c.Tasks) == 0 && len(styles) == 1 {
-		return nil, fault.Inputf("the data has only one style, %s, and rewriting needs two: put a second STYLE.txt beside it", styles[0])
+		return nil, fault.Inputf("the data has only one style, %s, and rewriting needs two: put a second STYLE.txt beside it, or add a --style", styles[0])
 	} else if hadPairs == nil && s.Unpaired.Method == "none" {
 		return nil, fault.Inputf("the data has no training pairs, and these settings learn from pairs only (unpaired.method is none): " +
 			"give a table with a column for each style or a folder FROM-to-TO with train.FROM.txt and train.TO.txt, or leave out the preset")
@@ -64,7 +64,7 @@ func (t Training) divide(tasks []corpus.Direction) (own, base []corpus.Direction
 	}
 	if s := t.Settings.Base; len(t.BaseData) > 0 && s.Method == "none" && s.Pretrain == "none" {
 		return nil, nil, fault.Inputf("--base-data is for a base, and these settings train none: set base.method or base.pretrain")
-	} else if own == nil || len(t.Data) == 0 {
+	} else if own == nil || len(t.Data)+len(t.Prose) == 0 {
 		return nil, nil, fault.Inputf("only --base-data has a task that can be trained: name the run's own with --data")
 	}
 	return own, base, nil

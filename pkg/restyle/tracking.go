@@ -32,7 +32,7 @@ func (t Training) track(r *run.Run) *tracker {
 	if strings.HasPrefix(address, "http://") || strings.HasPrefix(address, "https://") {
 		tr.mlflow = &track.MLflow{
 			Address: address, Experiment: cmp.Or(s.Experiment, os.Getenv("MLFLOW_EXPERIMENT_NAME"), "restyle"), ID: r.ID,
-			Name: cmp.Or(s.Name, filepath.Base(r.Folder)), Params: r.Cohort.Settings, Warn: func(err error) { t.Log.Warn(err.Error()) },
+			Name: cmp.Or(s.Name, filepath.Base(r.Folder)), Params: r.Settings.Shaping(), Warn: func(err error) { t.Log.Warn(err.Error()) },
 		}
 		tr.mlflow.Start()
 	} else if address != "" {

@@ -7,7 +7,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 
 	"go.uber.org/zap"
 
@@ -26,9 +25,10 @@ const Version = "0.4.0"
 
 // Training is a request to train.
 type Training struct {
-	Data     []string // corpus folders and tables
-	BaseData []string // for Train: more of them, whose tasks only the base learns
-	Folder   string   // the run; an unfinished one goes on where it stopped
+	Data     []string       // corpus folders and tables
+	BaseData []string       // for Train: more of them, whose tasks only the base learns
+	Prose    []corpus.Prose // documents, as unpaired text
+	Folder   string         // the run; an unfinished one goes on where it stopped
 	Settings config.Settings
 	With     []string // for Add: the run's styles to which new unpaired styles get tasks; all if empty
 	Program  string   // restyle's path, for Slurm's jobs; if empty, they look for it on the PATH
@@ -36,6 +36,7 @@ type Training struct {
 	// These may be nil.
 	Log     *zap.Logger
 	Found   func(*corpus.Corpus)                  // called before any training
+	Checked func(Findings)                        // called then too
 	Observe func(stage string, event train.Event) // never called twice at once
 }
 
@@ -44,11 +45,7 @@ func Train(ctx context.Context, t Training) (selections []pipeline.Selection, er
 	if err := t.check(); err != nil {
 		return nil, err
 	}
-	c, err := corpus.Read(slices.Concat(t.Data, t.BaseData), t.Settings.Data)
-	if err != nil {
-		return nil, err
-	}
-	tasks, err := prepare(c, t.Settings, nil, nil)
+	c, tasks, err := t.readData()
 	if err != nil {
 		return nil, err
 	}
@@ -65,7 +62,7 @@ func Train(ctx context.Context, t Training) (selections []pipeline.Selection, er
 		return nil, err
 	}
 	defer func() { err = errors.Join(err, r.Release()) }()
-	t.announce(c)
+	t.announce(c, t.Settings)
 	if err := r.Append([]run.Stage{data.Stage}); err != nil {
 		return nil, err
 	}
@@ -86,9 +83,12 @@ func (t *Training) check() error {
 	return err
 }
 
-func (t Training) announce(c *corpus.Corpus) {
+func (t Training) announce(c *corpus.Corpus, s config.Settings) {
 	if t.Found != nil {
 		t.Found(c)
+	}
+	if t.Checked != nil {
+		t.Checked(findings(c, s))
 	}
 	for _, note := range c.Notes {
 		t.Log.Warn(note)

@@ -27,8 +27,11 @@ func WriteJSON(path string, value any) error {
 	return WriteFile(path, append(data, '\n'))
 }
 
-// ReadJSON reads what WriteJSON wrote.
+// ReadJSON reads what WriteJSON wrote, once it is verified.
 func ReadJSON(path string, value any) error {
+	if err := Verify(path); err != nil {
+		return err
+	}
 	data, err := os.ReadFile(path)
 	if err != nil {
 		return err
@@ -61,11 +64,11 @@ func SafeName(name string) string {
 	return strings.ToValidUTF8(name[:min(len(name), 100)], "")
 }
 
-// removeTemporaryFiles clears what a killed WriteFile left in a folder. The caller holds the folder's lock.
+// removeTemporaryFiles clears what a killed WriteFile or Build left in a folder. The caller holds the folder's lock.
 func removeTemporaryFiles(folder string) error {
 	entries, err := os.ReadDir(folder)
 	for _, entry := range entries {
-		if strings.HasPrefix(entry.Name(), ".") && err == nil {
+		if (strings.HasPrefix(entry.Name(), ".") || entry.Name() == checksumsFile) && err == nil {
 			err = os.Remove(filepath.Join(folder, entry.Name()))
 		}
 	}

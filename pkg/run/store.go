@@ -1,6 +1,7 @@
 package run
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io/fs"
@@ -83,6 +84,9 @@ func (s Store) Build(ctx context.Context, stage Stage, write func(folder string)
 	if err := write(folder); err != nil {
 		return err
 	}
+	if err := writeChecksums(folder); err != nil {
+		return err
+	}
 	return os.Rename(folder, s.Path(stage.ID))
 }
 
@@ -92,8 +96,11 @@ func (s Store) Import(ctx context.Context, from Store, stage Stage) error {
 		source := os.DirFS(from.Path(stage.ID))
 		entries, err := fs.ReadDir(source, ".")
 		for _, entry := range entries {
+			if entry.Name() == stageFile || entry.Name() == checksumsFile {
+				continue
+			}
 			data, err := fs.ReadFile(source, entry.Name())
-			if err == nil && entry.Name() != stageFile {
+			if err = cmp.Or(err, Verify(from.Path(stage.ID, entry.Name()))); err == nil {
 				err = WriteFile(filepath.Join(folder, entry.Name()), data)
 			}
 			if err != nil {

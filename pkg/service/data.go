@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
+	"maps"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -111,7 +112,7 @@ func (s *service) deleteData(_ context.Context, input *nameInput) (*none, error)
 		for _, job := range jobs {
 			var r JobRequest
 			_ = json.Unmarshal(job.Request, &r) // which submit wrote
-			paths, _ := s.dataPaths(slices.Concat(r.Data, r.BaseData))
+			paths, _ := s.dataPaths(slices.Concat(r.Data, r.BaseData, slices.Collect(maps.Values(r.Styles))))
 			if slices.ContainsFunc(paths, func(read string) bool { return strings.HasPrefix(read+"/", path+"/") }) {
 				return refuse(http.StatusConflict, "job %s reads %s: wait for it, or cancel it", job.ID, input.Name)
 			}

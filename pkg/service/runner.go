@@ -103,18 +103,18 @@ func (s *service) command(job queue.Job, document []byte, slot compute.Choice) (
 		return c, err
 	}
 	settings, err := config.Read([]string{in(settingsFile)}, "", nil)
-	data, dataErr := s.dataPaths(r.Data)
-	baseData, baseErr := s.dataPaths(r.BaseData)
-	if err := cmp.Or(err, dataErr, baseErr); err != nil {
+	spec, dataErr := s.locate(r)
+	if err := cmp.Or(err, dataErr); err != nil {
 		return c, err
 	}
 	if slot.Threads = min(slot.Threads, cmp.Or(settings.Threads, slot.Threads)); settings.Device == "cpu" {
 		slot.Device = libtorch.CPU
 	}
-	c.Arguments = append(sweep.DataFlags(data, baseData), "--config="+in(settingsFile), "--output="+in(runFolder))
+	c.Arguments = append(spec.DataFlags(), "--config="+in(settingsFile), "--output="+in(runFolder))
 	if r.Sweep != nil {
-		spec, _ := yaml.Marshal(sweep.Spec{Data: data, BaseData: baseData, Config: sweep.List{in(settingsFile)}, Design: *r.Sweep}) // it came from JSON
-		c.Arguments, err = []string{"--config=" + in(specFile), "--output=" + in(sweepFolder)}, run.WriteFile(in(specFile), spec)
+		spec.Config, spec.Design = sweep.List{in(settingsFile)}, *r.Sweep
+		written, _ := yaml.Marshal(spec) // it came from JSON
+		c.Arguments, err = []string{"--config=" + in(specFile), "--output=" + in(sweepFolder)}, run.WriteFile(in(specFile), written)
 	}
 	tracking := s.Settings.Tracking
 	c.Arguments = append(append([]string{job.Kind}, c.Arguments...), append(slot.Flags(), "--events="+in(eventsFile))...)

@@ -22,13 +22,14 @@ const mostQueued = 1000
 
 // JobRequest is restyle train's command line or, with Sweep, a sweep's file.
 type JobRequest struct {
-	Name     string         `json:"name" doc:"Of the run that the job makes."`
-	Data     []string       `json:"data" minItems:"1" maxItems:"100" nullable:"false" doc:"Paths within the service's data folder."`
-	BaseData []string       `json:"base_data,omitempty" maxItems:"100"`
-	Config   []string       `json:"config,omitempty" maxItems:"100" doc:"Presets, or files within the data folder."`
-	Set      map[string]any `json:"set,omitempty"`
-	Priority int            `json:"priority,omitempty" doc:"Higher starts sooner."`
-	Sweep    *sweep.Design  `json:"sweep,omitempty"`
+	Name     string            `json:"name" doc:"Of the run that the job makes."`
+	Data     []string          `json:"data,omitempty" maxItems:"100" doc:"Paths within the service's data folder."`
+	BaseData []string          `json:"base_data,omitempty" maxItems:"100"`
+	Styles   map[string]string `json:"styles,omitempty" maxProperties:"100" doc:"For each style, a file or a folder of prose there."`
+	Config   []string          `json:"config,omitempty" maxItems:"100" doc:"Presets, or files within the data folder."`
+	Set      map[string]any    `json:"set,omitempty"`
+	Priority int               `json:"priority,omitempty" doc:"Higher starts sooner."`
+	Sweep    *sweep.Design     `json:"sweep,omitempty"`
 }
 
 // jobsOwn are the settings that shape nothing and that a job may still choose. The others say where things are.
@@ -66,7 +67,7 @@ func (s *service) enqueue(name string, add func() (queue.Job, error)) (job queue
 func (s *service) check(r JobRequest) (settings config.Settings, err error) {
 	if err := checkName(r.Name); err != nil {
 		return settings, err
-	} else if _, err := s.dataPaths(slices.Concat(r.Data, r.BaseData)); err != nil {
+	} else if _, err := s.locate(r); err != nil {
 		return settings, err
 	}
 	files := slices.Clone(r.Config)
@@ -95,6 +96,25 @@ func (s *service) check(r JobRequest) (settings config.Settings, err error) {
 		}
 	}
 	return settings, settings.Check()
+}
+
+// locate gives a request's data by its full paths.
+func (s *service) locate(r JobRequest) (data sweep.Spec, err error) {
+	if len(r.Data)+len(r.Styles) == 0 {
+		return data, fault.Inputf("a job needs data or styles")
+	}
+	data.Styles = map[string]string{}
+	for style, name := range r.Styles {
+		if strings.Contains(style, "=") { // the rest would be read as the start of its path
+			return data, fault.Inputf("%q cannot name a style", style)
+		} else if data.Styles[style], err = s.dataPath(name); err != nil {
+			return data, err
+		}
+	}
+	if data.Data, err = s.dataPaths(r.Data); err == nil {
+		data.BaseData, err = s.dataPaths(r.BaseData)
+	}
+	return data, err
 }
 
 func (s *service) dataPaths(names []string) (paths []string, err error) {

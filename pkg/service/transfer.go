@@ -24,6 +24,9 @@ type TransferRequest struct {
 	To              string   `json:"to"`
 	Texts           []string `json:"texts" nullable:"false"`
 	System          string   `json:"system,omitempty"`
+	Document        bool     `json:"document,omitempty" doc:"Join the lines of hard-wrapped paragraphs, and wrap them again."`
+	Keep            []string `json:"keep,omitempty" doc:"Terms, or /regular expressions/, to leave as they are."`
+	Release         []string `json:"release,omitempty" doc:"The kinds of text that the model may change, such as numbers."`
 	Beam            *int     `json:"beam,omitempty" minimum:"1"`
 	LengthPenalty   *float64 `json:"length_penalty,omitempty"`
 	DeletionPenalty *float64 `json:"deletion_penalty,omitempty"`
@@ -48,59 +51,59 @@ type TransferReply struct {
 	Rewrites [][]agent.Rewrite `json:"rewrites,omitempty"`
 }
 
-func (r TransferRequest) options(o agent.Options) agent.Options {
+func (r TransferRequest) options(o agent.Options) (_ agent.Options, err error) {
 	o.Beam, o.LengthPenalty, o.Temperature = *cmp.Or(r.Beam, &o.Beam), *cmp.Or(r.LengthPenalty, &o.LengthPenalty), *cmp.Or(r.Temperature, &o.Temperature)
 	o.DeletionPenalty, o.Strength, o.Seed = *cmp.Or(r.DeletionPenalty, &o.DeletionPenalty), *cmp.Or(r.Strength, &o.Strength), *cmp.Or(r.Seed, &o.Seed)
 	o.KeepUnseen, o.NoDrafts = *cmp.Or(r.KeepUnseen, &o.KeepUnseen), !*cmp.Or(r.Drafts, new(!o.NoDrafts))
 	o.Int8 = r.Precision == "int8" || r.Precision == "" && o.Int8
 	o.NBest, o.Sample, o.TopK, o.Batch, o.Explain = cmp.Or(r.NBest, 1), r.Sample, r.TopK, r.Batch, r.Explain
-	return o
-}
-
-// lines splits the texts as the command would read them.
-func (r TransferRequest) lines(detailed bool) (lines []string, err error) {
-	for i, text := range r.Texts {
-		switch {
-		case strings.ContainsRune(text, 0):
-			return nil, fault.Inputf("texts[%d] holds a NUL character", i)
-		case detailed && strings.Contains(text, "\n"):
-			return nil, fault.Inputf("texts[%d] has several lines: with n_best, explain or scores, send each as a text of its own", i)
-		}
-		if lines = append(lines, strings.Split(text, "\n")...); len(lines) > mostLines {
-			return nil, refuse(http.StatusRequestEntityTooLarge, "a call may have %d lines: send the rest in others", mostLines)
+	if o.Wrapped = r.Document; r.Release != nil {
+		if o.Protect, err = o.Protect.Releasing(r.Release); err != nil {
+			return o, err
 		}
 	}
-	return lines, nil
+	o.Protect, err = o.Protect.Keeping(r.Keep)
+	return o, err
+}
+
+func (r TransferRequest) check() error {
+	lines := 0
+	for i, text := range r.Texts {
+		if lines += 1 + strings.Count(text, "\n"); lines > mostLines {
+			return refuse(http.StatusRequestEntityTooLarge, "a call may have %d lines: send the rest in others", mostLines)
+		} else if strings.ContainsRune(text, 0) {
+			return fault.Inputf("texts[%d] holds a NUL character", i)
+		}
+	}
+	if !r.Sample && (r.Temperature != nil || r.TopK != 0) {
+		return fault.Inputf("temperature and top_k need sample")
+	}
+	return nil
 }
 
 func (s *service) transfer(ctx context.Context, input *struct{ Body TransferRequest }) (*reply[TransferReply], error) {
 	r := input.Body
-	detailed := r.NBest > 1 || r.Explain || r.Scores
-	lines, err := r.lines(detailed)
-	if err != nil {
+	if err := r.check(); err != nil {
 		return nil, err
-	} else if !r.Sample && (r.Temperature != nil || r.TopK != 0) {
-		return nil, fault.Inputf("temperature and top_k need sample")
 	}
 	name, model, err := s.acquire(ctx, r.Run)
 	if err != nil {
 		return nil, err
 	}
 	defer model.Release()
-	way := pool.Way{System: cmp.Or(r.System, restyle.Final), Options: r.options(model.Options())}
+	way := pool.Way{System: cmp.Or(r.System, restyle.Final)}
+	if way.Options, err = r.options(model.Options()); err != nil {
+		return nil, err
+	}
 	if way.Direction, err = model.Resolve(r.From, r.To); err != nil {
 		return nil, err
 	}
-	rewrites, err := model.Batch(ctx, way, lines)
+	rewrites, err := model.Batch(ctx, way, r.Texts)
 	if err != nil {
 		return nil, err
 	}
-	result, best := TransferReply{Run: name, Texts: []string{}}, agent.Best(rewrites)
-	for _, text := range r.Texts {
-		count := 1 + strings.Count(text, "\n")
-		result.Texts, best = append(result.Texts, strings.Join(best[:count], "\n")), best[count:]
-	}
-	if detailed {
+	result := TransferReply{Run: name, Texts: agent.Best(rewrites)}
+	if r.NBest > 1 || r.Explain || r.Scores {
 		result.Rewrites = rewrites
 	}
 	return answer(result, nil)

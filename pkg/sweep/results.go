@@ -13,8 +13,8 @@ import (
 
 	"gonum.org/v1/gonum/stat"
 
-	"restyle/pkg/corpus"
 	"restyle/pkg/run"
+	"restyle/pkg/table"
 )
 
 //go:embed sweep.html.tmpl
@@ -56,7 +56,7 @@ func (s *sweep) writeResults() error {
 		err = errors.Join(err, run.WriteFile(filepath.Join(s.Folder, file), data))
 	}
 	write(PageFile, html.Bytes())
-	write(TableFile, corpus.FormatTable(s.state.Table(), ','))
+	write(TableFile, table.Format(s.state.Table(), ','))
 	if best := s.state.Best(); best != nil {
 		settings, _ := s.settings(best, s.state.Seeds[0]) // which its run took
 		document, _ := settings.Portable().YAML()

@@ -17,16 +17,18 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"restyle/pkg/config"
+	"restyle/pkg/corpus"
 	"restyle/pkg/fault"
 	"restyle/pkg/text"
 )
 
 // Spec is a sweep's file.
 type Spec struct {
-	Data     List           `json:"data" yaml:"data"`
-	BaseData List           `json:"base_data,omitempty" yaml:"base_data"`
-	Config   List           `json:"config,omitempty" yaml:"config"`
-	Set      map[string]any `json:"set,omitempty" yaml:"set"`
+	Data     List              `json:"data" yaml:"data"`
+	BaseData List              `json:"base_data,omitempty" yaml:"base_data"`
+	Styles   map[string]string `json:"styles,omitempty" yaml:"styles"`
+	Config   List              `json:"config,omitempty" yaml:"config"`
+	Set      map[string]any    `json:"set,omitempty" yaml:"set"`
 	Design   `yaml:",inline"`
 }
 
@@ -70,7 +72,7 @@ func Read(path string) (s Spec, err error) {
 	decoder.KnownFields(true)
 	if err := decoder.Decode(&s); err != nil && !errors.Is(err, io.EOF) {
 		message := strings.ReplaceAll(strings.Join(strings.Fields(err.Error()), " "), "not found in type sweep.Spec", "is unknown")
-		return s, fault.Inputf("%s: %s; a sweep has data, base_data, config, set, space, search, objective, trials, time, seeds and prune", path, message)
+		return s, fault.Inputf("%s: %s; a sweep has data, base_data, styles, config, set, space, search, objective, trials, time, seeds and prune", path, message)
 	}
 	return s, nil
 }
@@ -85,7 +87,27 @@ func (s Spec) From(folder string) Spec {
 			}
 		}
 	}
+	s.Styles = maps.Clone(s.Styles)
+	for style, path := range s.Styles {
+		if !filepath.IsAbs(path) {
+			s.Styles[style] = filepath.Join(folder, path)
+		}
+	}
 	return s
+}
+
+// DataFlags name the data for restyle train.
+func (s Spec) DataFlags() (flags []string) {
+	for _, path := range s.Data {
+		flags = append(flags, "--data="+path)
+	}
+	for _, path := range s.BaseData {
+		flags = append(flags, "--base-data="+path)
+	}
+	for _, prose := range corpus.ProseOf(s.Styles) {
+		flags = append(flags, "--style="+prose.Style+"="+prose.Path)
+	}
+	return flags
 }
 
 // Check fills in the defaults, and refuses a design that is wrong for the base settings.

@@ -172,7 +172,7 @@ func (s *sweep) readBase() error {
 }
 
 func (s *State) digestData(base config.Settings) (string, error) {
-	c, err := corpus.Read(slices.Concat(s.Data, s.BaseData), base.Data)
+	c, err := corpus.Read(slices.Concat(s.Data, s.BaseData), base.Data, corpus.ProseOf(s.Styles)...)
 	if err != nil {
 		return "", err
 	}

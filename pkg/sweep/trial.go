@@ -85,24 +85,13 @@ func (s *sweep) train(ctx context.Context, t *Trial, seed int, slot compute.Choi
 			stop(errPruned)
 		}
 	}}
-	command.Arguments = append(append([]string{"train", "--config=" + file, "--output=" + folder, "--events=" + child.EventsPath}, slot.Flags()...), DataFlags(s.state.Data, s.state.BaseData)...)
+	command.Arguments = append(append([]string{"train", "--config=" + file, "--output=" + folder, "--events=" + child.EventsPath}, slot.Flags()...), s.state.DataFlags()...)
 	for range mostKills {
 		if err = command.Run(ctx); !child.WasKilled(err) {
 			break
 		}
 	}
 	return err
-}
-
-// DataFlags name corpora for restyle train.
-func DataFlags(data, baseData []string) (flags []string) {
-	for _, path := range data {
-		flags = append(flags, "--data="+path)
-	}
-	for _, path := range baseData {
-		flags = append(flags, "--base-data="+path)
-	}
-	return flags
 }
 
 // observe passes an event on, and reports whether it prunes the trial. Only a trial's first seed is judged.

@@ -5,23 +5,15 @@ import (
 	"bytes"
 	"errors"
 	"io"
-	"io/fs"
 	"iter"
-	"os"
 	"strings"
 	"unicode/utf8"
-
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"restyle/pkg/fault"
 )
 
 // MaxLineBytes is the longest line that is read.
 const MaxLineBytes = 16 << 20
-
-// Decode drops a byte-order mark, and converts UTF-16 that starts with one.
-func Decode(r io.Reader) io.Reader { return transform.NewReader(r, unicode.BOMOverride(transform.Nop)) }
 
 // Lines yields each line of UTF-8 text as soon as it has arrived, without its line end. After an error,
 // which names the source and the line, it stops.
@@ -52,26 +44,37 @@ func Lines(r io.Reader, source string) iter.Seq2[string, error] {
 	}
 }
 
-// newLineSplitter splits at LF or CRLF, and keeps a stray CR in its line. Only in text whose first megabyte
-// has no LF do carriage returns end lines.
+// newLineSplitter splits at LF or CRLF, and keeps a stray CR in its line, unless endsInCR holds for the first megabyte.
 func newLineSplitter() bufio.SplitFunc {
-	var end byte
+	decided, byCR := false, false
 	return func(data []byte, atEOF bool) (int, []byte, error) {
-		if end == 0 && (atEOF || len(data) >= 1<<20 || bytes.IndexByte(data, '\n') >= 0) {
-			end = lineEnd(data)
+		if !decided && (atEOF || len(data) >= 1<<20 || bytes.IndexByte(data, '\n') >= 0) {
+			decided, byCR = true, endsInCR(data)
 		}
-		if i := bytes.IndexByte(data, end); i >= 0 && end == '\r' {
+		if !byCR {
+			return bufio.ScanLines(data, atEOF)
+		}
+		switch i := bytes.IndexAny(data, "\r\n"); {
+		case i >= 0 && bytes.HasPrefix(data[i:], []byte("\r\n")):
+			return i + 2, data[:i], nil
+		case i >= 0 && (i+1 < len(data) || atEOF):
 			return i + 1, data[:i], nil
+		case i >= 0: // an LF may follow
+			return 0, nil, nil
 		}
 		return bufio.ScanLines(data, atEOF)
 	}
 }
 
-func lineEnd(data []byte) byte {
-	if bytes.IndexByte(data, '\n') < 0 && bytes.IndexByte(data, '\r') >= 0 {
-		return '\r'
+// endsInCR holds for text whose lines end in carriage returns: it has no LF, or more of them before the first than
+// would stray into one line.
+func endsInCR(data []byte) bool {
+	const mostStrays = 3
+	first, _, hasLF := bytes.Cut(data, []byte("\n"))
+	if !hasLF {
+		return bytes.IndexByte(data, '\r') >= 0
 	}
-	return '\n'
+	return bytes.Count(bytes.TrimRight(first, "\r"), []byte("\r")) > mostStrays
 }
 
 // CheckEncoding refuses a line that is not UTF-8 text.
@@ -80,44 +83,4 @@ func CheckEncoding(line, source string, number int) error {
 		return fault.Inputf("%s, line %d: not valid UTF-8 text: save the file as UTF-8", source, number)
 	}
 	return nil
-}
-
-// ReadFile reads a whole text file. Its line ends become LF if they were all bare carriage returns.
-func ReadFile(path string) ([]byte, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, readError(path, err)
-	}
-	defer file.Close()
-	data, err := io.ReadAll(Decode(file))
-	if err != nil {
-		return nil, readError(path, err)
-	}
-	if lineEnd(data) == '\r' {
-		data = bytes.ReplaceAll(data, []byte("\r"), []byte("\n"))
-	}
-	return data, nil
-}
-
-// ReadLines reads every line of a file.
-func ReadLines(path string) ([]string, error) {
-	data, err := ReadFile(path)
-	if err != nil {
-		return nil, err
-	}
-	var lines []string
-	for line, err := range Lines(bytes.NewReader(data), path) {
-		if err != nil {
-			return nil, err
-		}
-		lines = append(lines, line)
-	}
-	return lines, nil
-}
-
-func readError(source string, err error) error {
-	if pathError := new(fs.PathError); errors.As(err, &pathError) {
-		err = pathError.Err
-	}
-	return fault.Inputf("cannot read %s: %w", source, err)
 }

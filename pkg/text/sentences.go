@@ -9,23 +9,46 @@ import (
 	"github.com/rivo/uniseg"
 )
 
-// abbreviation matches the end of a piece that is likelier to be an initial or a title than a sentence's last word.
-var abbreviation = regexp.MustCompile(`(?:^|\PL)(?:[A-HJ-Z]|Mrs?|Ms|Dr|Prof|St|Mme|Mlle|vs|e\.g|i\.e)\.\s*$`)
+// These match the end of a piece that is likelier to be an initial or a title than a sentence's last word, and one that
+// is so before a number.
+var (
+	abbreviation = regexp.MustCompile(`(?:^|\PL)(?:[A-HJ-Z]|Mrs?|Ms|Dr|Prof|St|Mme|Mlle|vs|cf|e\.g|i\.e)\.\s*$`)
+	numbering    = regexp.MustCompile(`(?i)(?:^|\PL)(?:nos?|art|sec|fig|vol|ch|pp?|para|approx|ca|jan|feb|aug|sept?|oct|nov|dec)\.\s*$`)
+)
 
-// Sentences splits a paragraph by Unicode's rules, but not after an initial or a common title, nor before a small letter.
-func Sentences(paragraph string) (sentences []string) {
+// Segments splits a paragraph into sentences by Unicode's rules, but not after an initial, a common title or a stray
+// carriage return, nor before a small letter. Each keeps the space after it, so together they are the paragraph.
+func Segments(paragraph string) (segments []string) {
 	const longestAbbreviation = 16
+	if first := strings.IndexFunc(paragraph, mayEndSentence); first < 0 || first == len(paragraph)-1 {
+		return []string{paragraph}
+	}
 	start, state := 0, -1
 	for rest := paragraph; rest != ""; {
 		var piece string
 		piece, rest, state = uniseg.FirstSentenceInString(rest, state)
 		next, _ := utf8.DecodeRuneInString(rest)
-		goesOn := unicode.IsLower(next) || abbreviation.MatchString(piece[max(0, len(piece)-longestAbbreviation):])
-		if end := len(paragraph) - len(rest); rest == "" || !goesOn {
-			if sentence := strings.TrimSpace(paragraph[start:end]); sentence != "" {
-				sentences = append(sentences, sentence)
-			}
-			start = end
+		ending := piece[max(0, len(piece)-longestAbbreviation):]
+		goesOn := func() bool {
+			return unicode.IsLower(next) || unicode.IsSpace(next) || strings.HasSuffix(piece, "\r") || abbreviation.MatchString(ending) ||
+				unicode.IsDigit(next) && numbering.MatchString(ending)
+		}
+		if end := len(paragraph) - len(rest); rest == "" || !goesOn() {
+			segments, start = append(segments, paragraph[start:end]), end
+		}
+	}
+	return segments
+}
+
+func mayEndSentence(c rune) bool {
+	return c == '.' || c == '!' || c == '?' || c == '\n' || c >= utf8.RuneSelf && !unicode.IsLetter(c)
+}
+
+// Sentences is Segments with no space around them.
+func Sentences(paragraph string) (sentences []string) {
+	for _, segment := range Segments(paragraph) {
+		if sentence := strings.TrimSpace(segment); sentence != "" {
+			sentences = append(sentences, sentence)
 		}
 	}
 	return sentences

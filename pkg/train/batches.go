@@ -2,6 +2,7 @@ package train
 
 import (
 	"cmp"
+	"math"
 	"math/rand/v2"
 	"slices"
 )
@@ -44,6 +45,44 @@ func (b *Batches) At(index int) []int {
 		}
 	}
 	return b.batches[index%b.PerEpoch()]
+}
+
+// Part is a share of a batch, for a device on which the whole does not fit. The zero value is the whole.
+type Part struct {
+	index, of int
+	examples  *int // told how many the whole has
+}
+
+// Of is the part's share of a batch's examples.
+func (p Part) Of(examples []int) []int {
+	if p.examples == nil {
+		return examples
+	}
+	*p.examples = min(*p.examples, len(examples))
+	parts := min(p.of, len(examples))
+	return examples[p.index*len(examples)/parts : (p.index+1)*len(examples)/parts]
+}
+
+// divided is a batch in parts.
+type divided[B any] struct {
+	parts     []B
+	divisible bool // into more
+}
+
+// inParts makes each batch in that many parts, or in one for each example if it has fewer.
+func inParts[B any](batch func(int, Part) B, parts int) func(index int) divided[B] {
+	return func(index int) divided[B] {
+		examples := math.MaxInt
+		d := divided[B]{parts: []B{batch(index, Part{0, parts, &examples})}}
+		if examples == math.MaxInt { // the objective takes no parts
+			return d
+		}
+		for part := 1; part < min(parts, examples); part++ {
+			d.parts = append(d.parts, batch(index, Part{part, parts, &examples}))
+		}
+		d.divisible = examples > parts
+		return d
+	}
 }
 
 // Noise gives the random numbers for preparing a batch.

@@ -4,9 +4,11 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"hash/crc32"
 	"io/fs"
 	"maps"
 	"path/filepath"
+	"slices"
 
 	"restyle/pkg/nn"
 )
@@ -52,7 +54,28 @@ func (l *loop[B]) save() error {
 	if err != nil {
 		return err
 	}
-	return nn.WriteSafetensors(filepath.Join(l.Folder, CheckpointFile), l.tensors(), map[string]string{"state": string(state)})
+	tensors := l.tensors()
+	return nn.WriteSafetensors(filepath.Join(l.Folder, CheckpointFile), tensors, map[string]string{"state": string(state), "checksum": checksum(string(state), tensors)})
+}
+
+func checksum(state string, tensors map[string]Tensor) string {
+	sum := crc32.ChecksumIEEE([]byte(state))
+	for _, name := range slices.Sorted(maps.Keys(tensors)) {
+		sum = crc32.Update(sum, crc32.IEEETable, tensors[name].Bytes())
+	}
+	return fmt.Sprint(sum)
+}
+
+func (l *loop[B]) load(checkpoint *nn.Safetensors, path string) error {
+	state, tensors := checkpoint.Metadata["state"], l.tensors()
+	if err := checkpoint.AssignTo(tensors); err != nil {
+		return err
+	}
+	// Early releases wrote no checksum.
+	if sum, has := checkpoint.Metadata["checksum"]; has && sum != checksum(state, tensors) || json.Unmarshal([]byte(state), &l.state) != nil {
+		return fmt.Errorf("%s is damaged: its checksum is wrong", path)
+	}
+	return nil
 }
 
 // restore loads the checkpoint, if there is one, and opens the event log at the same moment.
@@ -64,7 +87,7 @@ func (l *loop[B]) restore() error {
 	path := filepath.Join(l.Folder, CheckpointFile)
 	checkpoint, err := nn.ReadSafetensors(path)
 	if err == nil {
-		err = errors.Join(json.Unmarshal([]byte(checkpoint.Metadata["state"]), &l.state), checkpoint.AssignTo(l.tensors()))
+		err = l.load(checkpoint, path)
 	}
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return fmt.Errorf("%w: delete %s to train this stage from its start", err, CheckpointFile)

@@ -34,8 +34,8 @@ type Loss struct {
 // Objective is what to learn, from batches of type B.
 type Objective[B any] struct {
 	Groups []Group
-	// Batch prepares a batch, ahead of time and off the worker. It must depend on index alone.
-	Batch func(index int) B
+	// Batch prepares a batch, ahead of time and off the worker. It must depend on its arguments alone.
+	Batch func(index int, part Part) B
 	// Loss runs on the worker in training mode, with the generator seeded for the step.
 	Loss func(B) Loss
 	// SecondOrder is set when Loss differentiates gradients.
@@ -81,6 +81,7 @@ const (
 	Stepped   = "step"
 	Reported  = "progress"
 	Validated = "validation"
+	Divided   = "split" // the device ran out of memory, and batches are now taken in more parts
 	Ended     = "end"
 )
 

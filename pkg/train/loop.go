@@ -70,8 +70,12 @@ func newLoop[B any](w *libtorch.Worker, job Job, objective Objective[B]) *loop[B
 }
 
 func (l *loop[B]) run(ctx context.Context) error {
-	batches, stopPreparing := prepareAhead(l.objective.Batch, l.state.Steps*l.Settings.Accumulate)
-	defer stopPreparing()
+	parts := 1
+	prepare := func() (func() divided[B], func()) {
+		return prepareAhead(inParts(l.objective.Batch, parts), l.state.Steps*l.Settings.Accumulate)
+	}
+	batches, stopPreparing := prepare()
+	defer func() { stopPreparing() }()
 	l.emit(Event{Kind: Began})
 	began, saved := time.Now().Add(-l.state.Elapsed), time.Now()
 	for l.state.Stop == "" {
@@ -83,7 +87,12 @@ func (l *loop[B]) run(ctx context.Context) error {
 			}
 			saved = time.Now()
 		}
-		l.step(batches)
+		for !l.step(batches) {
+			stopPreparing()
+			parts *= 2
+			batches, stopPreparing = prepare()
+			l.emit(Event{Kind: Divided})
+		}
 		l.state.Elapsed = time.Since(began)
 		if err := l.afterStep(); err != nil {
 			return err
@@ -93,14 +102,21 @@ func (l *loop[B]) run(ctx context.Context) error {
 	return l.events.err
 }
 
-// step updates every group once. It reads nothing back from the device.
-func (l *loop[B]) step(nextBatch func() B) {
+// step updates every group once. It reads nothing back from the device. If that runs out of memory on a batch
+// which could be taken in more parts, it updates nothing.
+func (l *loop[B]) step(nextBatch func() divided[B]) (fitted bool) {
 	l.w.Seed(rand.NewPCG(l.Seed, uint64(l.state.Steps)).Uint64())
 	mode := libtorch.Mode{Grad: true, Dropout: true, SecondOrder: l.objective.SecondOrder, Compute: l.Compute}
 	for range l.Settings.Accumulate {
-		l.w.Scope(func() {
-			l.w.In(mode, func() { l.addGradients(l.objective.Loss(nextBatch())) })
-		})
+		batch := nextBatch()
+		for _, part := range batch.parts {
+			if !l.w.Fits(batch.divisible, func() { l.w.In(mode, func() { l.addGradients(l.objective.Loss(part)) }) }) {
+				for _, g := range l.groups {
+					g.count = 0
+				}
+				return false
+			}
+		}
 	}
 	l.w.Scope(func() {
 		for _, g := range l.groups {
@@ -110,6 +126,7 @@ func (l *loop[B]) step(nextBatch func() B) {
 			libtorch.MoveAllToward(l.average, nn.Values(l.params), averageShare(l.Settings, l.state.Steps))
 		}
 	})
+	return true
 }
 
 func (l *loop[B]) addGradients(loss Loss) {

@@ -43,7 +43,7 @@ func slope(w *libtorch.Worker, sums []float64, counts []int) (*nn.Param, train.O
 	x := nn.NewParams(w).Root().Add("x", w.Floats([]float32{0}))
 	return x, train.Objective[int]{
 		Groups: []train.Group{{Name: "x", Params: []*nn.Param{x}}},
-		Batch:  func(index int) int { return index % len(sums) },
+		Batch:  func(index int, _ train.Part) int { return index % len(sums) },
 		Loss: func(i int) train.Loss {
 			return train.Loss{Sums: []Tensor{x.Tensor().Scale(-sums[i]).Sum()}, Count: counts[i]}
 		},

@@ -23,7 +23,7 @@ func TestAdversarialGame(t *testing.T) {
 				{Name: "generator", Params: generator.All()},
 				{Name: "discriminator", Params: discriminator.All(), Optimizer: nn.NewAdamW(discriminator.All(), 0.5, 0.1), LearningRate: 0.05},
 			},
-			Batch: func(int) int { return 64 },
+			Batch: func(int, train.Part) int { return 64 },
 			Loss: func(size int) train.Loss {
 				onReal, onFake := judge.Forward(w.Normal(1, size, 1).Shift(3)), judge.Forward(w.Normal(1, size, 1).Add(shift.Tensor()))
 				return train.Loss{Sums: []Tensor{onFake.Neg().Softplus().Sum(), onReal.Neg().Softplus().Add(onFake.Softplus()).Sum()}, Count: size}
@@ -40,7 +40,7 @@ func regression(w *libtorch.Worker) (*nn.Params, train.Objective[[]float32]) {
 	layer := nn.NewLinear(params.Root(), 4, 1)
 	return params, train.Objective[[]float32]{
 		Groups: []train.Group{{Name: "model", Params: params.All()}},
-		Batch: func(index int) []float32 {
+		Batch: func(index int, _ train.Part) []float32 {
 			random := rand.New(rand.NewPCG(1, uint64(index)))
 			return []float32{random.Float32(), random.Float32(), random.Float32(), random.Float32()}
 		},

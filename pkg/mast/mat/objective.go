@@ -33,9 +33,10 @@ func (m *Mixture) Objective(pairs, dev []model.Pair, method Method, settings con
 		all, allDev := m.trace(pairs, feed, 0), tracedDev()
 		traced, tracedDev = func(batch []int) []*trace { return list.Pick(all, batch) }, func() []*trace { return allDev }
 	}
+	batches := train.NewBatches(model.Lengths(pairs), 0, settings.BatchSentences, seed)
 	objective := train.Objective[[]int]{
 		Groups: []train.Group{{Name: "controller", Params: m.Params().All()}},
-		Batch:  train.NewBatches(model.Lengths(pairs), 0, settings.BatchSentences, seed).At,
+		Batch:  func(index int, part train.Part) []int { return part.Of(batches.At(index)) },
 		Loss:   func(batch []int) train.Loss { return m.loss(traced(batch), method.Floor) },
 	}
 	if len(dev) > 0 {

@@ -118,10 +118,10 @@ func Objective(forward, reverse *agent.Agent, d Data, s config.Semi, settings co
 	draws := newDraws(weights, seed)
 	return train.Objective[Batch]{
 		Groups: groups,
-		Batch: func(index int) Batch {
+		Batch: func(index int, part train.Part) Batch {
 			drawn, turn := draws.at(index)
 			r := routes[drawn]
-			return r.prepare(list.Pick(r.examples, r.batches.At(turn)), train.Noise(seed, index))
+			return r.prepare(list.Pick(r.examples, part.Of(r.batches.At(turn))), train.Noise(seed, index))
 		},
 		Loss: func(b Batch) train.Loss { return b() },
 	}, train.Stretch(settings, s.Stretch)

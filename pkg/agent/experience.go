@@ -1,0 +1,182 @@
+package agent
+
+import (
+	"slices"
+	"strings"
+	"sync"
+	"unicode"
+	"unicode/utf8"
+
+	"restyle/pkg/model"
+	"restyle/pkg/text"
+)
+
+// experience is what an agent's training sources were like, which says what other text it can be trusted with.
+type experience struct {
+	Familiar  []string `json:"familiar,omitempty"` // their commonest words
+	Casing    casing   `json:"casing,omitempty"`
+	Multiline bool     `json:"multiline,omitempty"` // many held line breaks
+
+	knows func() map[string]bool
+}
+
+type casing string
+
+const (
+	noCapitals casing = "none"
+	mixedCase  casing = "mixed"
+	shouting   casing = "capitals"
+)
+
+func experienceOf(pairs []model.Pair) (e experience) {
+	const mostFamiliar, mostRead = 10_000, 50_000
+	var words text.Counter[string]
+	var read, capitalised, shouted, multiline int
+	for i := 0; i < len(pairs); i += 1 + len(pairs)/mostRead {
+		line := text.Detokenize(pairs[i].Source)
+		for _, token := range pairs[i].Source {
+			words.Add(token.Key())
+		}
+		count := func(counter *int, holds bool) {
+			if holds {
+				*counter++
+			}
+		}
+		read++
+		count(&capitalised, strings.ContainsFunc(line, unicode.IsUpper))
+		count(&shouted, shouts(line))
+		count(&multiline, strings.Contains(line, "\n"))
+	}
+	e = experience{Familiar: words.Commonest(mostFamiliar, isWord), Casing: mixedCase, Multiline: 10*multiline > read}
+	if 100*capitalised < read {
+		e.Casing = noCapitals
+	} else if 10*shouted > read {
+		e.Casing = shouting
+	}
+	return e
+}
+
+func (e experience) ready() experience {
+	e.knows = sync.OnceValue(func() map[string]bool {
+		known := make(map[string]bool, len(e.Familiar))
+		for _, word := range e.Familiar {
+			known[word] = true
+		}
+		return known
+	})
+	return e
+}
+
+func isWord(token string) bool { return strings.ContainsFunc(token, unicode.IsLetter) }
+
+// shouts holds for words in capitals alone, but not for a lone acronym.
+func shouts(line string) bool {
+	return !strings.ContainsFunc(line, unicode.IsLower) && len(slices.DeleteFunc(strings.Fields(line), func(word string) bool {
+		return !strings.ContainsFunc(word, unicode.IsUpper)
+	})) > 1
+}
+
+// strange lists a source's words that training lacked, and counts all its words.
+func (e experience) strange(source []text.Token) (unknown []string, words int, knowsLongWord bool) {
+	const longestShared = 3 // languages share short words by chance
+	for _, token := range source {
+		if !isWord(token.Text) {
+			continue
+		} else if words++; e.Familiar != nil && !e.knows()[token.Key()] {
+			unknown = append(unknown, token.Key())
+		} else if utf8.RuneCountInString(token.Text) > longestShared {
+			knowsLongWord = true
+		}
+	}
+	return unknown, words, knowsLongWord
+}
+
+// foreign holds for a source with no words, or in what seems another language.
+func (e experience) foreign(source []text.Token) bool {
+	unknown, words, knowsLongWord := e.strange(source)
+	return len(unknown) == words || !knowsLongWord && words > 3 && 2*len(unknown) >= words
+}
+
+// sensible refuses a rewrite that has no words, that loops, or that replaces most of a source which is mostly strange.
+func (e experience) sensible(source, output []text.Token) bool {
+	const loop = 3
+	if !slices.ContainsFunc(output, func(t text.Token) bool { return isWord(t.Text) }) {
+		return false
+	} else if repeats := mostRepeats(output); repeats >= loop && repeats > mostRepeats(source) {
+		return false
+	}
+	unknown, words, _ := e.strange(source)
+	if 2*len(unknown) <= words {
+		return true
+	}
+	lost := slices.DeleteFunc(slices.Clone(unknown), func(word string) bool {
+		return slices.ContainsFunc(output, func(t text.Token) bool { return t.Key() == word })
+	})
+	return 2*len(lost) <= len(unknown)+1
+}
+
+// mostRepeats is the most times in a row that a word or a short phrase comes.
+func mostRepeats(tokens []text.Token) int {
+	const longestPhrase = 8
+	most := 1
+	for length := 1; length <= longestPhrase; length++ {
+		run, hasWord := 0, false
+		for at := length; at < len(tokens); at++ {
+			if tokens[at].Text != tokens[at-length].Text {
+				run, hasWord = 0, false
+			} else if run, hasWord = run+1, hasWord || isWord(tokens[at].Text); hasWord {
+				most = max(most, 1+run/length)
+			}
+		}
+	}
+	return most
+}
+
+// usual respells a source whose capitals the agent would not know what to do with. It is nil for any other.
+func (e experience) usual(source []text.Token) []text.Token {
+	line := text.Detokenize(source)
+	if !(e.Casing == noCapitals && strings.ContainsFunc(line, unicode.IsUpper) || e.Casing == mixedCase && shouts(line)) {
+		return nil
+	}
+	respelt, first := slices.Clone(source), e.Casing == mixedCase
+	for i, token := range respelt {
+		if isWord(token.Text) && !text.IsNumber(token.Text) && !strings.Contains(token.Text, "_") {
+			if respelt[i].Text = strings.ToLower(token.Text); first {
+				respelt[i], first = respelt[i].In(text.Title), false
+			}
+		}
+	}
+	return respelt
+}
+
+// recase gives a rewrite of a respelt source the capitals of the original.
+func recase(original, output []text.Token) []text.Token {
+	output = slices.Clone(output)
+	if shouts(text.Detokenize(original)) {
+		for i, token := range output {
+			if !text.IsNumber(token.Text) && !strings.Contains(token.Text, "_") {
+				output[i].Text = strings.ToUpper(token.Text)
+			}
+		}
+		return output
+	}
+	from, to := 0, 0
+	keepUpTo := func(end int) {
+		for ; to < end; from, to = from+1, to+1 {
+			if strings.ContainsFunc(original[from].Text, unicode.IsUpper) {
+				output[to].Text = original[from].Text
+			}
+		}
+	}
+	for _, edit := range text.Diff(text.Folded(original), text.Folded(output)) {
+		keepUpTo(edit.ReplStart)
+		if from, to = edit.End, edit.ReplEnd; edit.Start < edit.End && to > edit.ReplStart && original[edit.Start].Case() != text.Lower {
+			output[edit.ReplStart] = output[edit.ReplStart].In(original[edit.Start].Case())
+		}
+	}
+	keepUpTo(len(output))
+	if original[0].Case() == text.Title && output[0].Case() == text.Lower && !text.IsNumber(output[0].Text) && !strings.Contains(output[0].Text, "_") {
+		output[0] = output[0].In(text.Title)
+	}
+	return output
+}

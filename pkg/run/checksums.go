@@ -1,0 +1,73 @@
+package run
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"hash/crc32"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+)
+
+// checksumsFile is in a finished stage, unless an early release made it. It has the CRC-32C of each other file.
+const checksumsFile = "checksums.json"
+
+var castagnoli = crc32.MakeTable(crc32.Castagnoli)
+
+func checksumOf(path string) (uint32, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return 0, err
+	}
+	defer file.Close()
+	sum := crc32.New(castagnoli)
+	_, err = io.Copy(sum, file)
+	return sum.Sum32(), err
+}
+
+func writeChecksums(folder string) error {
+	entries, err := os.ReadDir(folder)
+	sums := map[string]uint32{}
+	for _, entry := range entries {
+		if name := entry.Name(); err == nil && !strings.HasPrefix(name, ".") {
+			sums[name], err = checksumOf(filepath.Join(folder, name))
+		}
+	}
+	if err != nil {
+		return err
+	}
+	return WriteJSON(filepath.Join(folder, checksumsFile), sums)
+}
+
+// Verify refuses a finished stage's file if it is not as it was written. Any other file passes.
+func Verify(path string) error {
+	list := filepath.Join(filepath.Dir(path), checksumsFile)
+	data, err := os.ReadFile(list)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	var sums map[string]uint32
+	if err := json.Unmarshal(data, &sums); err != nil {
+		return damaged(list, err)
+	}
+	wanted, listed := sums[filepath.Base(path)]
+	if !listed {
+		return nil
+	}
+	sum, err := checksumOf(path)
+	if errors.Is(err, fs.ErrNotExist) { // which callers would take for a file that the stage never had
+		return damaged(path, errors.New("it is missing"))
+	} else if err == nil && sum != wanted {
+		return damaged(path, errors.New("its checksum is wrong"))
+	}
+	return err
+}
+
+func damaged(path string, cause error) error {
+	return fmt.Errorf("%s is damaged: %w: restore it, or delete its folder and train again", path, cause)
+}
