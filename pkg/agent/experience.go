@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"math"
 	"slices"
 	"strings"
 	"sync"
@@ -17,7 +18,7 @@ type experience struct {
 	Casing    casing   `json:"casing,omitempty"`
 	Multiline bool     `json:"multiline,omitempty"` // many held line breaks
 
-	knows func() map[string]bool
+	ranks func() map[string]int
 }
 
 type casing string
@@ -57,12 +58,12 @@ func experienceOf(pairs []model.Pair) (e experience) {
 }
 
 func (e experience) ready() experience {
-	e.knows = sync.OnceValue(func() map[string]bool {
-		known := make(map[string]bool, len(e.Familiar))
-		for _, word := range e.Familiar {
-			known[word] = true
+	e.ranks = sync.OnceValue(func() map[string]int {
+		ranks := make(map[string]int, len(e.Familiar))
+		for rank, word := range e.Familiar {
+			ranks[word] = rank
 		}
-		return known
+		return ranks
 	})
 	return e
 }
@@ -71,30 +72,43 @@ func isWord(token string) bool { return strings.ContainsFunc(token, unicode.IsLe
 
 // shouts holds for words in capitals alone, but not for a lone acronym.
 func shouts(line string) bool {
-	return !strings.ContainsFunc(line, unicode.IsLower) && len(slices.DeleteFunc(strings.Fields(line), func(word string) bool {
-		return !strings.ContainsFunc(word, unicode.IsUpper)
-	})) > 1
+	words := 0
+	for word := range strings.FieldsSeq(line) {
+		if text.IsNumber(word) {
+			continue
+		} else if strings.ContainsFunc(word, unicode.IsLower) {
+			return false
+		} else if strings.ContainsFunc(word, unicode.IsUpper) {
+			words++
+		}
+	}
+	return words > 1
 }
 
-// strange lists a source's words that training lacked, and counts all its words.
-func (e experience) strange(source []text.Token) (unknown []string, words int, knowsLongWord bool) {
-	const longestShared = 3 // languages share short words by chance
+// strange lists a source's words that training lacked, and counts all its words. Languages share short words by chance,
+// so rank is the best place, in the order of frequency, of a longer one that it knows.
+func (e experience) strange(source []text.Token) (unknown []string, words, rank int) {
+	const longestShared = 3
+	rank = math.MaxInt
 	for _, token := range source {
 		if !isWord(token.Text) {
 			continue
-		} else if words++; e.Familiar != nil && !e.knows()[token.Key()] {
+		}
+		own, known := e.ranks()[token.Key()]
+		if words++; !known && e.Familiar != nil {
 			unknown = append(unknown, token.Key())
 		} else if utf8.RuneCountInString(token.Text) > longestShared {
-			knowsLongWord = true
+			rank = min(rank, own)
 		}
 	}
-	return unknown, words, knowsLongWord
+	return unknown, words, rank
 }
 
 // foreign holds for a source with no words, or in what seems another language.
 func (e experience) foreign(source []text.Token) bool {
-	unknown, words, knowsLongWord := e.strange(source)
-	return len(unknown) == words || !knowsLongWord && words > 3 && 2*len(unknown) >= words
+	const common = 300
+	unknown, words, rank := e.strange(source)
+	return len(unknown) == words || words > 3 && (2*len(unknown) >= words && rank == math.MaxInt || 4*len(unknown) >= 3*words && rank > common)
 }
 
 // sensible refuses a rewrite that has no words, that loops, or that replaces most of a source which is mostly strange.

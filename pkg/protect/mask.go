@@ -11,11 +11,8 @@ import (
 	"restyle/pkg/text"
 )
 
-// Masks are private-use characters. A few take turns, since a model copies unlike ones more surely. The last is for tags.
-const (
-	firstMask, masks = '\uf6e0', 8
-	tagMask          = firstMask + masks
-)
+// The masks take turns, since a model copies unlike ones more surely. That of tags is no word.
+const firstMask, masks, tagMask = text.FirstMask, text.Masks, text.FirstMask + text.Masks
 
 func isMask(c rune) bool { return c >= firstMask && c <= tagMask }
 
@@ -45,7 +42,7 @@ var finders = []finder{
 	// A backtick after a space opens a quotation in older text, and so closes no span.
 	{kind: Code, signs: []string{"`", "</"}, pattern: regexp.MustCompile("(?s)```.+?```|``[^`]*(?:`[^`]+`[^`]*)+?``|``\\S[^`]*``|`[^`]*[^`\\s]`|" +
 		`<(?:code|pre|kbd|script|style)\b.*?</(?:code|pre|kbd|script|style)>`)},
-	{kind: Markup, signs: []string{"<", "*", "~~"}, pattern: regexp.MustCompile(`<!--.*?-->|</?[A-Za-z][^<>]*>|\*+|~~`), tag: true},
+	{kind: Markup, signs: []string{"<", "*", "~~", "\x1b"}, pattern: regexp.MustCompile(`<!--.*?-->|</?[A-Za-z][^<>]*>|\*+|~~|\x1b\[[\d;]*m`), tag: true},
 	{kind: Markup, signs: []string{"](", "]["}, pattern: regexp.MustCompile(`(!?\[)[^\[\]]*(\]\((?:[^()]|\([^()]*\))*\)|\]\[[^\[\]]*\])`), groups: true, tag: true},
 	{kind: Markup, signs: []string{"&", `\`, "|", "[^", "]:"}, pattern: regexp.MustCompile(`&#?\w+;|\\[A-Za-z]+|\\[^\s\w]|\||\[\^[^\]\s]+\]:?|^\[[^\]]+\]:\s.*`)},
 	{kind: Placeholders, signs: []string{"{", "}", "%", "$", "["}, pattern: regexp.MustCompile(`\{\{.*?\}\}|\{%.*?%\}|[$#%]?\{[^{}]*\}|[{}]|` +
@@ -116,9 +113,19 @@ func Unmask(tokens []text.Token, hidden []string) (shown []text.Token, rest []st
 	}
 	shown = slices.Clone(tokens)
 	for i, token := range shown {
-		if at := strings.IndexFunc(token.Text, isMask); at >= 0 { // an accent may cling to it
-			shown[i].Text, hidden = token.Text[:at]+hidden[0]+token.Text[at+utf8.RuneLen(firstMask):], hidden[1:]
+		if !masked(token) {
+			continue
 		}
+		var word strings.Builder
+		for _, c := range token.Text {
+			if isMask(c) {
+				word.WriteString(hidden[0])
+				hidden = hidden[1:]
+			} else {
+				word.WriteRune(c)
+			}
+		}
+		shown[i].Text = word.String()
 	}
 	return shown, hidden
 }

@@ -39,7 +39,7 @@ func TestRepairUndoesOnlyTheEditsThatHarm(t *testing.T) {
 		{"", "You shall take 5.", "You must take 5 or 5.", "You must take 5."},
 		{"", "u r gr8 on the 3rd day", "you are great on the third day", "you are great on the 3rd day"},
 		{"", "You shall \uf6e0 go \uf6e1 now", "You must \uf6e0 go now", "You must <b> go </b> now"},
-		{"", "You shall \uf6e0go\uf6e1 now", "You must \uf6e0 \uf6e1 now", "You must <b>go</b> now"},
+		{"", "You shall \uf6e0 go \uf6e1 now", "You must \uf6e0 \uf6e1 now", "You must <b> go </b> now"},
 		{"numbers", "You shall take 2", "You must take two", "You must take two"},
 		{"urls", "Go.", "Go to www.planted.example", "Go to www.planted.example"},
 	} {
@@ -55,6 +55,7 @@ func TestTagsFollowTheirWords(t *testing.T) {
 	for _, c := range []struct{ line, read, output, want string }{
 		{"You shall **vacate** now.", "You shall vacate now.", "You must leave now.", "You must **leave** now."},
 		{"<p>See [the premises](/p), <i>Li</i>.</p>", "See the premises, Li.", "Please see the old building, dear Li.", "<p>Please see [the old building](/p), dear <i>Li</i>.</p>"},
+		{"You\u00a0shall\tgo <br> now", "You shall go now", "You must leave now", "You\u00a0must\tleave <br> now"},
 		{"It is *very* good.", "It is very good.", "It is good.", ""},
 		{"un<b>wise</b>", "un\uf6e8wise\uf6e8", "un\uf6e8wise\uf6e8", "un<b>wise</b>"},
 	} {

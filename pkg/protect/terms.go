@@ -40,7 +40,7 @@ func Pinned(tokens []text.Token, marked []bool) (pinned []bool) {
 		if i > 0 && text.Spaced(tokens[i-1], token) {
 			at++
 		}
-		if at += len(token.Text); !lifted || !isTag(token) {
+		if at += len(token.Text); !lifted || !isLifted(token) {
 			pinned = append(pinned, slices.Contains(marked[at-len(token.Text):at], true))
 		}
 	}

@@ -26,6 +26,12 @@ var unspacedScripts = []*unicode.RangeTable{
 	{R16: []unicode.Range16{{Lo: 0x3001, Hi: 0x30ff, Stride: 1}, {Lo: 0xff01, Hi: 0xff9f, Stride: 1}}}, // their punctuation
 }
 
+// These private-use characters stand for whole words that are hidden from a model.
+const (
+	FirstMask = '\uf6e0'
+	Masks     = 8
+)
+
 // address matches a URL or an e-mail address, which stays in one piece.
 var address = regexp.MustCompile(`^(?:[a-z]+://[!-~]*[\w/=]|[\w.+-]+@[\w-]+(?:\.[\w-]+)+)`)
 
@@ -85,7 +91,7 @@ func classOf(r rune) class {
 		return space
 	case r >= 0xe00 && unicode.In(r, unspacedScripts...):
 		return unspaced
-	case r == '_' || unicode.IsLetter(r) || unicode.IsNumber(r):
+	case r == '_' || r >= FirstMask && r < FirstMask+Masks || unicode.IsLetter(r) || unicode.IsNumber(r):
 		return word
 	default:
 		return mark
