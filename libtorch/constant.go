@@ -4,6 +4,7 @@ package libtorch
 type Constant struct {
 	forward, backward Tensor // it and, if it can be differentiated through, its transpose
 	scales, zeros     Tensor // of its rows, in int8
+	columns           Tensor // what those were divided by, if they were
 }
 
 // Constant lays the matrix out for the worker's mode. It lasts until it is freed.
@@ -61,7 +62,7 @@ func init() {
 
 // Free drops the matrix.
 func (c Constant) Free() {
-	for _, t := range []Tensor{c.forward, c.backward, c.scales, c.zeros} {
+	for _, t := range []Tensor{c.forward, c.backward, c.scales, c.zeros, c.columns} {
 		t.Free()
 	}
 }

@@ -2,6 +2,7 @@ package libtorch_test
 
 import (
 	"math"
+	"slices"
 	"testing"
 
 	"restyle/libtorch"
@@ -30,6 +31,8 @@ func TestInt8IsCloseAndIgnoresOtherRows(t *testing.T) {
 			return
 		}
 		matrix, x := w.Normal(1, 48, 256), w.Normal(1, 4, 256).Mul(w.Floats([]float32{1, 1000, 0, 1e-3}, 4, 1))
+		uneven := w.Floats(append(slices.Repeat([]float32{1}, 255), 100)) // a huge input, with tiny weights
+		matrix, x = matrix.Div(uneven), x.Mul(uneven)
 		want := x.MatMul(matrix.T())
 		w.In(libtorch.Mode{Int8: true}, func() {
 			c := matrix.Constant()

@@ -11,14 +11,22 @@ const (
 	weightLevels              = 127
 )
 
-// quantised rounds each row to whole multiples of a scale of its own.
+// quantised rounds each row to whole multiples of a scale of its own. A model can hold huge inputs in columns whose
+// weights barely differ, as T5's last layer does, and those would take all the inputs' levels. So uneven columns are made alike.
 func (t Tensor) quantised() Constant {
-	w := t.w
+	const uneven, least = 0.1, 0.02 // of the usual spread
+	w, columns := t.w, Tensor{}
+	mean := t.SumOver(0).Scale(1 / float64(t.Size(0)))
+	spreads := w.call("sqrt", t.Square().SumOver(0).Scale(1/float64(t.Size(0))).Sub(mean.Square()).AtLeast(0))
+	if usual := w.call("median", spreads).Item(); w.call("min", spreads).Item() < uneven*usual {
+		columns = spreads.AtLeast(least * usual).Persist()
+		t = t.Div(columns)
+	}
 	scales := t.magnitudes().AtLeast(math.SmallestNonzeroFloat32 * (1 << 30)).Scale(1.0 / weightLevels)
 	whole := w.call("round", t.Div(scales)).To(int8Type)
 	return Constant{
 		forward: w.call("onednn::qlinear_prepack", whole, []int{typicalRows, t.Size(1)}).Persist(),
-		scales:  scales.Reshape(-1).Persist(), zeros: w.Zeros(Int64, t.Size(0)).Persist(),
+		scales:  scales.Reshape(-1).Persist(), zeros: w.Zeros(Int64, t.Size(0)).Persist(), columns: columns,
 	}
 }
 
@@ -28,6 +36,9 @@ func (t Tensor) magnitudes() Tensor { return t.w.call("amax", t.w.call("abs", t)
 // quantisedLinear rounds each row of x to that many levels on either side of zero, whatever the other rows hold.
 func (c Constant) quantisedLinear(x Tensor, levels int) Tensor {
 	w, zero := x.w, levels+1
+	if c.columns.Defined() {
+		x = x.Mul(c.columns)
+	}
 	magnitudes := x.magnitudes() // a row of zeros gets any numbers, and then a scale of zero
 	middle := Shared(w, middleKey{zero, x.Size(1)}, func() Tensor { return w.Full(float64(zero)+0.5, Float32, x.Size(1)).Persist() })
 	whole := w.call("addcmul", middle, x, w.call("reciprocal", magnitudes), float64(levels)).To(uint8Type)
