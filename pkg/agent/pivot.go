@@ -21,7 +21,7 @@ type Pivot struct {
 func NewPivot(w *libtorch.Worker, pin hub.Pin) (*Pivot, error) {
 	const longestSource, stretch = 200, 2.5
 	m, err := t5.New(w, config.Model{Pretrained: pin}, &t5.Vocabulary{Instruction: "translate English to French:"})
-	return &Pivot{&Rewriter{writer: m, speller: m, lengths: limits{longestSource, stretch}}, map[string]string{}}, err
+	return &Pivot{&Rewriter{writer: m, speller: m, experience: experience{}.ready(), lengths: limits{longestSource, stretch}}, map[string]string{}}, err
 }
 
 // Translate searches greedily, in 8 bits where the CPU can. A line that it fails on stays English.
