@@ -18,6 +18,7 @@ build: libtorch
 
 libtorch:
 	@scripts/libtorch.sh $(LINK_FLAGS)
+	@scripts/graphs.sh $(LINK_FLAGS) .cache/lib
 
 PREFIX ?= /usr/local
 install: libtorch

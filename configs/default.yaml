@@ -4,6 +4,7 @@ device: auto
 precision: auto
 threads: auto
 parallel: auto
+cuda_graphs: true
 store: ""
 executor: local
 pretrained: auto

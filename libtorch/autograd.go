@@ -11,7 +11,7 @@ import (
 // Leaf shares the tensor's values, cut from any graph, and starts a new graph that can be differentiated.
 func (t Tensor) Leaf() Tensor {
 	w := t.Worker()
-	return w.results("leaf", C.rt_new_leaf(w.context, C.int64_t(t.slot)))[0]
+	return w.taped("leaf", []any{t}, func() []Tensor { return w.results("leaf", C.rt_new_leaf(w.context, C.int64_t(t.slot))) })[0]
 }
 
 // Detach shares the tensor's values outside the graph.
@@ -30,6 +30,10 @@ const (
 // Grad differentiates a scalar. An input that the scalar does not depend on gets an undefined gradient.
 func Grad(output Tensor, inputs []Tensor, graph Graph) []Tensor {
 	w := output.Worker()
+	return slices.Clone(w.taped("grad", []any{output, inputs, graph}, func() []Tensor { return w.grad(output, inputs, graph) }))
+}
+
+func (w *Worker) grad(output Tensor, inputs []Tensor, graph Graph) []Tensor {
 	w.words = append(w.words[:0], w.slotOf(output))
 	w.putTensors(inputs)
 	words := slices.Clone(w.words) // backward rules reuse w.words
@@ -42,7 +46,7 @@ func Grad(output Tensor, inputs []Tensor, graph Graph) []Tensor {
 		takeString(result.error)
 		panic(failed)
 	}
-	return slices.Clone(w.results("grad", result))
+	return w.results("grad", result)
 }
 
 // Rule is a derivative written in Go, for when it can be had faster than autograd would get it.
@@ -89,10 +93,12 @@ func (r Rule) attach(note int, value Tensor, inputs, saved []Tensor) Tensor {
 	if w.mode.SecondOrder && !rules[r].twice {
 		panic(newError("attach", "a backward rule has no second derivative"))
 	}
-	w.words = append(w.words[:0], w.slotOf(value))
-	w.putTensors(inputs)
-	w.putTensors(saved)
-	return w.results("attach", C.rt_attach(w.context, C.int64_t(note*mostRules+int(r)), wordsPointer(w.words)))[0]
+	return w.taped("attach", []any{r, value, inputs, saved}, func() []Tensor { // the note only names a hub, which is an input too
+		w.words = append(w.words[:0], w.slotOf(value))
+		w.putTensors(inputs)
+		w.putTensors(saved)
+		return w.results("attach", C.rt_attach(w.context, C.int64_t(note*mostRules+int(r)), wordsPointer(w.words)))
+	})[0]
 }
 
 //export rtBackward

@@ -36,6 +36,9 @@ func (w *Worker) invoke(operator string, args []any) []Tensor {
 	if w == nil {
 		panic(newError(operator, "the tensor is undefined"))
 	}
+	if w.taping() {
+		return w.taped(operator, args, func() []Tensor { return w.invoke(operator, args) })
+	}
 	if w.trace != nil {
 		w.trace(operator)
 	}

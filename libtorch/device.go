@@ -71,6 +71,7 @@ type Info struct {
 	Driver       bool // NVIDIA's driver is installed
 	GPUs         int
 	NoCUDA       error // why GPUs is 0
+	NoGraphs     error // why the plug-in for CUDA graphs is not loaded
 }
 
 // Library inspects libtorch, once. It loads the CUDA half first, because libtorch looks for it only once.
@@ -89,7 +90,9 @@ var Library = sync.OnceValue(func() Info {
 	}
 	info.OneDNN = runtime.GOARCH == "amd64" && C.rt_has_onednn() != 0
 	info.FastBFloat16 = info.OneDNN && cpu.X86.HasAVX512BF16
-	info.NoCUDA = info.loadCUDA()
+	if info.NoCUDA = info.loadCUDA(); info.NoCUDA == nil {
+		info.NoGraphs = loadLibrary("librestyle_graphs.so") // from the program's own library path
+	}
 	return info
 })
 

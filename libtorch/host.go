@@ -28,12 +28,26 @@ func (w *Worker) FromBytes(data []byte, dtype DType, shape ...int) Tensor {
 	if len(data) != product(shape)*dtype.Size() {
 		panic(newError("upload", fmt.Sprintf("%d bytes do not fill the shape %v", len(data), shape)))
 	}
+	if w.taping() {
+		return w.tapedUpload(data, dtype, shape)
+	}
+	w.spoil() // if this is in a backward rule, which no rehearsal runs
+	return w.copyIn(data, dtype, shape)[0]
+}
+
+func (w *Worker) copyIn(data []byte, dtype DType, shape []int) []Tensor {
 	sizes := (*C.int64_t)(unsafe.Pointer(unsafe.SliceData(shape)))
-	return w.results("upload", C.rt_from_host(w.context, unsafe.Pointer(unsafe.SliceData(data)), C.int(dtype), sizes, C.size_t(len(shape))))[0]
+	return w.results("upload", C.rt_from_host(w.context, unsafe.Pointer(unsafe.SliceData(data)), C.int(dtype), sizes, C.size_t(len(shape))))
+}
+
+// Scalar copies a number to the device. Unlike an operator's argument, it may differ between the replays of a step.
+func (w *Worker) Scalar(value float64, dtype DType) Tensor {
+	return w.Doubles([]float64{value}).Reshape().To(dtype)
 }
 
 // Read is FromBytes for elements that are read straight into the tensor's memory.
 func (w *Worker) Read(r io.Reader, dtype DType, shape ...int) (Tensor, error) {
+	w.spoil()
 	host := w.call("empty.memory_format", shape, dtype, nil, onHost{})
 	_, err := io.ReadFull(r, unsafe.Slice((*byte)(C.rt_host_data(w.context, C.int64_t(host.slot))), host.Len()*dtype.Size()))
 	if w.device.IsCUDA() {
@@ -74,6 +88,7 @@ func download[T any](t Tensor, dtype DType, count int) (values []T) {
 // view shows read the tensor's elements in host memory, which on a CPU is the tensor's own.
 func view[T any](t Tensor, dtype DType, count int, read func([]T)) {
 	w := t.Worker()
+	w.spoil()
 	w.Scope(func() {
 		host := t.To(dtype)
 		if w.device.IsCUDA() {
@@ -91,7 +106,11 @@ func view[T any](t Tensor, dtype DType, count int, read func([]T)) {
 func (t Tensor) TopK(k int) (values []float32, columns []int) {
 	if t.w.device.IsCUDA() || k > maxScannedK {
 		top := t.w.Call("topk", t, k)
-		return top[0].Floats(), top[1].Ints()
+		both := Cat(0, top[0].To(Float64), top[1].To(Float64)).Doubles() // so that a GPU is waited for once
+		for i, value := range both[:len(both)/2] {
+			values, columns = append(values, float32(value)), append(columns, int(both[len(both)/2+i]))
+		}
+		return values, columns
 	}
 	rows, width := t.Size(0), t.Size(1)
 	values, columns = make([]float32, rows*k), make([]int, rows*k)

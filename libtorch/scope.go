@@ -76,6 +76,9 @@ func (t Tensor) Escape() Tensor {
 
 // Persist keeps the tensor until it is freed or the worker closes.
 func (t Tensor) Persist() Tensor {
+	if t.Worker().taping() {
+		t.w.spoil()
+	}
 	t.info().scope = 0
 	return t
 }
@@ -83,6 +86,9 @@ func (t Tensor) Persist() Tensor {
 // Free drops the tensor now. Freeing an undefined or freed tensor does nothing.
 func (t Tensor) Free() {
 	if t.alive() {
+		if t.w.taping() {
+			t.w.spoil()
+		}
 		t.w.free([]int64{int64(t.slot)})
 	}
 }
@@ -97,8 +103,9 @@ func (w *Worker) free(slots []int64) {
 	for _, index := range slots {
 		w.slots[index].generation++
 	}
-	w.live -= len(slots)
-	C.rt_free(w.context, wordsPointer(slots), C.size_t(len(slots)))
+	if w.live -= len(slots); w.tape == nil || !w.tape.rehearsing {
+		C.rt_free(w.context, wordsPointer(slots), C.size_t(len(slots)))
+	}
 }
 
 // adopt registers the tensors that the shim describes in words. The slice is reused by the next call.

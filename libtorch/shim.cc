@@ -6,6 +6,7 @@
 #include <ATen/core/dispatch/Dispatcher.h>
 #include <ATen/ops/empty.h>
 #include <c10/core/AutogradState.h>
+#include <c10/core/impl/VirtualGuardImpl.h>
 #include <dlfcn.h>
 #include <malloc.h>
 #include <torch/csrc/autograd/autograd.h>
@@ -14,6 +15,8 @@
 
 #include <bit>
 #include <cstring>
+#include <map>
+#include <mutex>
 
 static_assert(TORCH_VERSION_MAJOR == 2 && TORCH_VERSION_MINOR >= 10 && TORCH_VERSION_MINOR <= 14,
               "restyle needs libtorch 2.10 to 2.14");
@@ -65,6 +68,24 @@ namespace {
 struct Silence : c10::WarningHandler {
   void process(const c10::Warning&) override {}
 } silence;
+
+// Each worker has a stream, so that the small kernels of several share a GPU. Freed memory stays with its stream,
+// so a new worker takes over an old one's.
+struct {
+  std::mutex lock;
+  std::multimap<int, c10::Stream> idle;  // by device
+
+  c10::Stream take(c10::Device device) {
+    std::lock_guard held(lock);
+    if (auto old = idle.extract(device.index())) return old.mapped();
+    return c10::impl::VirtualGuardImpl(device.type()).getStreamFromGlobalPool(device);
+  }
+
+  void give_back(c10::Stream stream) {
+    std::lock_guard held(lock);
+    idle.emplace(stream.device_index(), stream);
+  }
+} streams;
 
 template <typename Body>
 char* guarded(Body body) {
@@ -182,6 +203,7 @@ char* rt_open(int cuda_index, int threads, uintptr_t owner, rt_context** opened)
       at::globalContext().lazyInitDevice(c10::kCUDA);
       at::globalContext().setAllowTF32CuDNN(false);  // fp32 must agree across batches to 1e-4
       at::accelerator::setDeviceIndex(cuda_index);
+      at::accelerator::setCurrentStream(streams.take(context->device));
     }
     context->generator = at::globalContext().defaultGenerator(context->device).clone();
     *opened = context.release();
@@ -189,6 +211,7 @@ char* rt_open(int cuda_index, int threads, uintptr_t owner, rt_context** opened)
 }
 
 void rt_close(rt_context* context) {
+  if (context && context->device.is_cuda()) streams.give_back(at::accelerator::getCurrentStream(context->device.index()));
   delete context;
   malloc_trim(0);
 }
@@ -199,7 +222,7 @@ char* rt_seed(rt_context* context, uint64_t seed) {
 
 char* rt_synchronize(rt_context* context) {
   return guarded([&] {
-    if (context->device.is_cuda()) at::accelerator::synchronizeDevice(context->device.index());
+    if (context->device.is_cuda()) at::accelerator::getCurrentStream(context->device.index()).synchronize();
   });
 }
 

@@ -43,6 +43,7 @@ type Worker struct {
 	factors map[int][2][]Tensor // during Grad, by hub: those of its gradient
 	shared  map[any]any
 	trace   func(operator string)
+	tape    *tape // while a Replayer follows a step
 }
 
 // NewWorker starts a worker whose CPU operators use the given number of threads.

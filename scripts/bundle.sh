@@ -28,8 +28,10 @@ needed() {
 # The libraries that libtorch, MKL, cuDNN and NVRTC load by name, which no linker knows of. A wheel that was fetched
 # for a CPU has libtorch's CUDA half, but not what that needs.
 wanted=("$torch/libtorch_cpu.so")
+plugin=()
 if [ -f "$torch/libtorch_cuda.so" ] && [[ $(ldd "$torch/libtorch_cuda.so") != *libcublas.so.??' => not found'* ]]; then
   wanted+=("$torch"/lib{torch_cuda,torch_cuda_linalg,caffe2_nvrtc}.s[o])
+  plugin=(.cache/lib/librestyle_graphs.s[o])
 fi
 mapfile -t linked < <(needed "${wanted[@]}")
 for library in "${linked[@]}"; do
@@ -44,7 +46,7 @@ mapfile -t linked < <(needed "${wanted[@]}" | sort -u)
 # A running restyle keeps the files that it has open, so old ones are removed and not overwritten.
 rm -rf "$libraries"
 mkdir -p "$libraries" "$folder/bin"
-for library in "${wanted[@]}" "${linked[@]}"; do
+for library in "${wanted[@]}" "${linked[@]}" "${plugin[@]}"; do
   [ -e "$libraries/${library##*/}" ] || install -m 755 "$library" "$libraries"
 done
 install -m 755 "$scratch/restyle" "$folder/bin"

@@ -186,7 +186,7 @@ func (s *subject) timeStep(w *libtorch.Worker, a *agent.Agent, batch agent.PairB
 	settings.Steps = warmUp + timed
 	var began time.Time
 	var elapsed time.Duration
-	job := train.Job{Settings: settings, Compute: choice.DType(), Observe: func(event train.Event) {
+	job := train.Job{Settings: settings, Compute: choice.DType(), Graphs: w.Graphs(), Observe: func(event train.Event) {
 		if event.Kind == train.Stepped && (event.Step == warmUp || event.Step == settings.Steps) {
 			w.Synchronize()
 			elapsed, began = time.Since(began), time.Now()

@@ -81,7 +81,7 @@ func (a *Agent) PairsObjective(pairs []model.Pair, settings config.Train, seed u
 			progress := float64(index) / float64(settings.Steps*settings.Accumulate)
 			return a.layOutAt(progress, list.Pick(pairs, part.Of(batches.At(index))), train.Noise(seed, index))
 		},
-		Loss: PairBatch.Loss,
+		Loss: PairBatch.Loss, Repeatable: true,
 	}, settings
 }
 
@@ -99,7 +99,9 @@ func (a *Agent) MetaObjective(tasks [][]model.Pair, s config.Meta, settings conf
 		support, query := meta.Divide(pairs, s, seed)
 		sets = append(sets, meta.Task[PairBatch]{Support: dealer(support), Query: dealer(query)})
 	}
-	return meta.Objective(a.Groups(), PairBatch.Loss, sets, s, settings)
+	objective, settings := meta.Objective(a.Groups(), PairBatch.Loss, sets, s, settings)
+	objective.Repeatable = true
+	return objective, settings
 }
 
 // Sample draws count rewrites of each input, as pairs, in the middle of a training step.

@@ -63,6 +63,7 @@ func (c *Classifier) Objective(sentences text.Styles, size int, seed uint64) tra
 			chosen := part.Of(batches.At(index))
 			return Batch{model.NewGrid(list.Pick(all, chosen), c.vocabulary), list.Pick(styles, chosen)}
 		},
+		Repeatable: true,
 		Loss: func(b Batch) train.Loss {
 			sum := nn.LogProbability(c.logits(b.words), c.params.Worker().Ints(b.styles)).Sum().Neg()
 			return train.Loss{Sums: []train.Tensor{sum}, Count: len(b.styles)}

@@ -16,6 +16,7 @@ type Settings struct {
 	Device             string     `key:"device" match:"auto|cpu|cuda|cuda:[0-9]+" free:""`
 	Precision          string     `key:"precision" match:"auto|fp32|bf16"`
 	Threads            int        `key:"threads" min:"0" max:"1024" auto:"0" free:""`
+	CUDAGraphs         bool       `key:"cuda_graphs" free:""`
 	Parallel           int        `key:"parallel" min:"0" max:"1024" auto:"0" free:""`
 	Store              string     `key:"store" free:""`
 	Executor           string     `key:"executor" match:"local|slurm|kubernetes" free:""`

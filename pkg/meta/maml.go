@@ -85,9 +85,10 @@ func Adapt[B any](groups []train.Group, loss func(B) train.Loss, support B, s co
 			for i, g := range groups {
 				weights := nn.Values(g.Params)
 				if i < len(l.Sums) && l.Sums[i].Defined() {
+					rate := w.Scalar(-s.InnerRate/float64(l.Count), weights[0].DType())
 					for j, gradient := range libtorch.Grad(l.Sums[i], weights, graph) {
 						if gradient.Defined() {
-							weights[j] = weights[j].AddScaled(gradient, -s.InnerRate/float64(l.Count)).Escape()
+							weights[j] = weights[j].AddProduct(gradient, rate).Escape()
 						}
 					}
 				}

@@ -13,8 +13,11 @@ type cell struct {
 }
 
 func newCell(p Path, suffix string, in, width int) cell {
-	add := func(name string, shape ...int) *Param { return p.Add(name+suffix, uniform(p, width, shape...)) }
-	return cell{add("weight_ih", 4*width, in), add("weight_hh", 4*width, width), add("bias_ih", 4*width), add("bias_hh", 4*width), width}
+	// The four lie end to end, as cuDNN wants them. It would otherwise gather them at every call.
+	gates := 4 * width
+	flat := uniform(p, width, gates*(in+width+2)).Split(0, gates*in, gates*width, gates, gates)
+	add := func(name string, part Tensor) *Param { return p.Add(name+suffix, part) }
+	return cell{add("weight_ih", flat[0].Reshape(gates, in)), add("weight_hh", flat[1].Reshape(gates, width)), add("bias_ih", flat[2]), add("bias_hh", flat[3]), width}
 }
 
 // step maps x [batch, in] and the state h, c [batch, width] to the next state.

@@ -65,6 +65,9 @@ func fit[B any](ctx context.Context, e *execution, objective train.Objective[B],
 	e.env.Log.Log(levelOf(e.Stage), "training", zap.Int("parameters", record.Parameters), zap.Int("steps", settings.Steps),
 		zap.String("device", string(e.compute.Device)), zap.String("precision", e.compute.Precision), zap.Int("threads", e.compute.Threads))
 	job := train.Job{Settings: settings, Seed: e.seed(), Compute: e.compute.DType(), Folder: e.folder, Observe: func(event train.Event) { e.env.show(e.Stage, event) }}
+	if e.settings.CUDAGraphs {
+		job.Graphs = e.worker.Graphs()
+	}
 	var err error
 	if record.Result, err = train.Run(ctx, e.worker, job, objective); err != nil {
 		return err
@@ -91,6 +94,8 @@ func (env Environment) show(stage run.Stage, event train.Event) {
 		log.Info("validated", step, zap.Int("of", event.Steps), zap.Float64("dev_bleu", rounded(*event.Score)))
 	case event.Kind == train.Divided:
 		log.Warn("out of memory: going on with each batch in twice as many parts", step)
+	case event.Kind == train.Plain:
+		log.Warn("going on without CUDA graphs", step, zap.String("cause", event.Cause))
 	case event.Stop == train.NoGain:
 		log.Info("stopped early: the score on dev has stopped rising", step)
 	case event.Stop == train.OutOfTime:

@@ -44,8 +44,10 @@ func Diagnose(settings config.Settings) []Finding {
 
 func cudaFinding(library libtorch.Info) Finding {
 	switch {
+	case library.GPUs > 0 && library.NoGraphs != nil:
+		return Finding{Subject: "cuda", State: fmt.Sprintf("%d visible, without the plug-in for CUDA graphs (%v)", library.GPUs, library.NoGraphs)}
 	case library.GPUs > 0:
-		return Finding{Subject: "cuda", State: fmt.Sprintf("%d visible", library.GPUs)}
+		return Finding{Subject: "cuda", State: fmt.Sprintf("%d visible, with CUDA graphs", library.GPUs)}
 	case library.Driver:
 		return Finding{"cuda", library.NoCUDA.Error(), "to use the GPU, build against a CUDA libtorch: make clean, then make, or make LIBTORCH=DIR"}
 	default:

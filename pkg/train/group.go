@@ -45,7 +45,7 @@ func newGroup(w *libtorch.Worker, spec Group, settings config.Train) *group {
 func aligned(length int) int { return (length + 15) &^ 15 }
 
 // add takes in one batch's gradients, of which some may be undefined.
-func (g *group) add(loss Tensor, gradients []Tensor, count int) {
+func (g *group) add(loss Tensor, gradients []Tensor) {
 	var targets, sources []Tensor
 	for i, gradient := range gradients {
 		if gradient.Defined() {
@@ -59,7 +59,6 @@ func (g *group) add(loss Tensor, gradients []Tensor, count int) {
 	} else if len(targets) > 0 {
 		libtorch.AccumulateAll(targets, sources)
 	}
-	g.count += count
 	g.lossTotal.Accumulate(loss)
 }
 

@@ -40,6 +40,8 @@ type Objective[B any] struct {
 	Loss func(B) Loss
 	// SecondOrder is set when Loss differentiates gradients.
 	SecondOrder bool
+	// Repeatable is set when Loss changes nothing, so that it may be called twice for a batch. Only then are Graphs used.
+	Repeatable bool
 	// Validate, if set, scores the current weights in inference mode. Higher is better.
 	Validate func() float64
 	// Tensors, and the JSON of what State points to, are the objective's own part of a checkpoint.
@@ -52,8 +54,9 @@ type Job struct {
 	Settings config.Train // with Steps and ValidateEvery resolved: see Plan
 	Seed     uint64
 	Compute  libtorch.DType
-	Folder   string      // holds the checkpoint and the events; a job with none keeps neither
-	Observe  func(Event) // may be nil
+	Folder   string          // holds the checkpoint and the events; a job with none keeps neither
+	Observe  func(Event)     // may be nil
+	Graphs   libtorch.Graphs // replay the steps that recur; may be nil
 }
 
 // Stop is why training ended.
@@ -73,6 +76,7 @@ type Result struct {
 	BestScore float64       `json:"best_score"`
 	Stop      Stop          `json:"stop"`
 	Elapsed   time.Duration `json:"nanoseconds"`
+	Graphs    int           `json:"graphs,omitempty"` // in use at the end
 }
 
 // Event kinds. All but Stepped are also written to the folder's events.jsonl.
@@ -82,6 +86,7 @@ const (
 	Reported  = "progress"
 	Validated = "validation"
 	Divided   = "split" // the device ran out of memory, and batches are now taken in more parts
+	Plain     = "plain" // graphs have failed, and steps now run without them
 	Ended     = "end"
 )
 
@@ -97,6 +102,7 @@ type Event struct {
 	Tensors int                `json:"live_tensors,omitempty"`
 	Score   *float64           `json:"score,omitempty"`
 	Stop    Stop               `json:"stop,omitempty"`
+	Cause   string             `json:"cause,omitempty"`
 }
 
 // TotalLoss adds up the groups' losses.

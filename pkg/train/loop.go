@@ -21,6 +21,8 @@ type loop[B any] struct {
 	params    []*nn.Param // of every group
 	average   []Tensor    // nil unless weights are averaged
 	best      []Tensor    // nil with no validation
+	replayer  *libtorch.Replayer
+	written   []Tensor // by a batch
 	events    *eventLog
 	state     state
 }
@@ -46,10 +48,12 @@ func Run[B any](ctx context.Context, w *libtorch.Worker, job Job, objective Obje
 			return
 		}
 		defer l.events.close()
+		defer l.replayer.Close()
 		if err = l.run(ctx); err == nil {
 			l.keepBest()
 		}
 		result = l.state.Result
+		result.Graphs = l.replayer.Graphs()
 	})
 	return result, err
 }
@@ -60,6 +64,13 @@ func newLoop[B any](w *libtorch.Worker, job Job, objective Objective[B]) *loop[B
 	for _, g := range objective.Groups {
 		l.groups, l.params = append(l.groups, newGroup(w, g, job.Settings)), append(l.params, g.Params...)
 	}
+	for _, g := range l.groups {
+		l.written = append(l.written, g.flat, g.lossTotal)
+	}
+	if !objective.Repeatable {
+		job.Graphs = nil
+	}
+	l.replayer = w.NewReplayer(job.Graphs, func(err error) { l.emit(Event{Kind: Plain, Cause: err.Error()}) })
 	if job.Settings.Average > 0 {
 		l.average = nn.Zeros(l.params)
 	}
@@ -105,12 +116,12 @@ func (l *loop[B]) run(ctx context.Context) error {
 // step updates every group once. It reads nothing back from the device. If that runs out of memory on a batch
 // which could be taken in more parts, it updates nothing.
 func (l *loop[B]) step(nextBatch func() divided[B]) (fitted bool) {
-	l.w.Seed(rand.NewPCG(l.Seed, uint64(l.state.Steps)).Uint64())
-	mode := libtorch.Mode{Grad: true, Dropout: true, SecondOrder: l.objective.SecondOrder, Compute: l.Compute}
+	seeds := rand.NewPCG(l.Seed, uint64(l.state.Steps))
 	for range l.Settings.Accumulate {
 		batch := nextBatch()
 		for _, part := range batch.parts {
-			if !l.w.Fits(batch.divisible, func() { l.w.In(mode, func() { l.addGradients(l.objective.Loss(part)) }) }) {
+			if !l.w.Fits(batch.divisible, func() { l.learn(part, seeds.Uint64()) }) {
+				l.replayer.Close() // whose memory is needed
 				for _, g := range l.groups {
 					g.count = 0
 				}
@@ -129,7 +140,20 @@ func (l *loop[B]) step(nextBatch func() divided[B]) (fitted bool) {
 	return true
 }
 
-func (l *loop[B]) addGradients(loss Loss) {
+// learn adds a batch's gradients to its groups'.
+func (l *loop[B]) learn(batch B, seed uint64) {
+	var counts []int
+	mode := libtorch.Mode{Grad: true, Dropout: true, SecondOrder: l.objective.SecondOrder, Compute: l.Compute}
+	l.replayer.Run(seed, l.written, func() { l.w.In(mode, func() { counts = l.addGradients(l.objective.Loss(batch)) }) })
+	for i, count := range counts {
+		l.groups[i].count += count
+		l.state.Counts[i] += count
+	}
+}
+
+// addGradients changes only tensors, and returns what each group's gradients sum over.
+func (l *loop[B]) addGradients(loss Loss) []int {
+	counts := make([]int, len(l.groups))
 	for i, g := range l.groups {
 		if i >= len(loss.Sums) || !loss.Sums[i].Defined() {
 			continue
@@ -143,9 +167,10 @@ func (l *loop[B]) addGradients(loss Loss) {
 		default:
 			gradients = libtorch.Grad(loss.Sums[i], nn.Values(g.Params), libtorch.FreeGraph)
 		}
-		l.w.NoGrad(func() { g.add(loss.Sums[i], gradients, loss.Count) })
-		l.state.Counts[i] += loss.Count
+		l.w.NoGrad(func() { g.add(loss.Sums[i], gradients) })
+		counts[i] = loss.Count
 	}
+	return counts
 }
 
 // afterStep reports, validates and decides whether to stop.

@@ -35,9 +35,10 @@ func (m *Mixture) Objective(pairs, dev []model.Pair, method Method, settings con
 	}
 	batches := train.NewBatches(model.Lengths(pairs), 0, settings.BatchSentences, seed)
 	objective := train.Objective[[]int]{
-		Groups: []train.Group{{Name: "controller", Params: m.Params().All()}},
-		Batch:  func(index int, part train.Part) []int { return part.Of(batches.At(index)) },
-		Loss:   func(batch []int) train.Loss { return m.loss(traced(batch), method.Floor) },
+		Groups:     []train.Group{{Name: "controller", Params: m.Params().All()}},
+		Batch:      func(index int, part train.Part) []int { return part.Of(batches.At(index)) },
+		Loss:       func(batch []int) train.Loss { return m.loss(traced(batch), method.Floor) },
+		Repeatable: feed == Gold,
 	}
 	if len(dev) > 0 {
 		objective.Validate = func() float64 {

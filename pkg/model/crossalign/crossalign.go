@@ -85,7 +85,7 @@ func (b batch) Losses() (own, adversaries Tensor) {
 	own = logLikelihoods.Sum().Neg()
 	adversaries = w.Zeros(own.DType())
 	// An untrained decoder fools the discriminators best by ignoring its input, so they count only from midway.
-	weight := b.settings.Adversary * max(0, 2*b.Progress-1)
+	weight := w.Scalar(b.settings.Adversary*max(0, 2*b.Progress-1), own.DType())
 	for style, ofStyle := range rows {
 		if len(ofStyle) == 0 {
 			continue
@@ -93,7 +93,7 @@ func (b batch) Losses() (own, adversaries Tensor) {
 		index, lengths := w.Ints(ofStyle), list.Pick(b.Target.Lengths, ofStyle)
 		genuine := b.discriminators[style].Forward(taught.IndexSelect(0, index), lengths).Precise()
 		forged := b.discriminators[1-style].Forward(transferred.IndexSelect(0, index), lengths).Precise()
-		own = own.AddScaled(forged.Neg().Softplus().Sum(), weight)
+		own = own.AddProduct(forged.Neg().Softplus().Sum(), weight)
 		adversaries = adversaries.Add(genuine.Neg().Softplus().Add(forged.Softplus()).Sum())
 	}
 	return own, adversaries

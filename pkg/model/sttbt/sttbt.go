@@ -182,7 +182,8 @@ func (b batch) Losses() (own, classifier Tensor) {
 		guided = append(guided, missed(logits.Softmax().Linear(b.judged.Weight.Cast().T(), Tensor{})))
 		taught = append(taught, missed(b.judged.Forward(ids)))
 	}).Sum().Neg()
-	return own.AddScaled(libtorch.Cat(0, guided...).Sum(), b.settings.Classifier*min(1, 2*b.progress)), libtorch.Cat(0, taught...).Sum()
+	lambda := w.Scalar(b.settings.Classifier*min(1, 2*b.progress), own.DType())
+	return own.AddProduct(libtorch.Cat(0, guided...).Sum(), lambda), libtorch.Cat(0, taught...).Sum()
 }
 
 // Start implements model.Model. The inputs must all lead to one style.

@@ -130,7 +130,7 @@ func (b batch) Losses() (own, adversaries Tensor) {
 	jMulS, jMulC := missedStyle(predict(b.styleMultitask, style)), missedWords(predict(b.contentMultitask, content))
 	jAdvS, jAdvC := entropy(styleGuess), entropy(wordsGuess) // which the encoder maximises
 	jDisS, jDisC := missedStyle(styleGuess), missedWords(wordsGuess)
-	own = jRec.AddScaled(kl, s.KL*min(1, b.Progress/s.Anneal)).
+	own = jRec.AddProduct(kl, w.Scalar(s.KL*min(1, b.Progress/s.Anneal), kl.DType())).
 		AddScaled(jMulS, s.StyleMultitask).AddScaled(jAdvS, -s.StyleAdversary).
 		AddScaled(jMulC, s.ContentMultitask).AddScaled(jAdvC, -s.ContentAdversary)
 	return own, jDisS.Add(jDisC)
