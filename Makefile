@@ -7,11 +7,10 @@ export CGO_CFLAGS ?= -O2 -g -Wno-deprecated-declarations
 
 LINK_FLAGS := libtorch/link_flags.go
 CORPUS := .cache/bible
-BUNDLE := dist/gpu-check
 GOLANGCI_LINT := .cache/bin/golangci-lint
 LINTERS := .cache/linters/bin
 
-.PHONY: build libtorch install dist test demo reproduce-mast reproduce-table1 reproduce-further reproduce-st2 lint gpu-check clean
+.PHONY: build libtorch install dist test demo reproduce-mast reproduce-table1 reproduce-further reproduce-st2 lint bench gpu-check gpu-bench clean
 
 build: libtorch
 	go build -o bin/restyle ./cmd/restyle
@@ -73,21 +72,48 @@ $(LINTERS)/mypy:
 	$(PYTHON) -m venv $(LINTERS)/..
 	$(LINTERS)/pip install -q ruff==0.17.8 mypy==2.5.0
 
-# The bundle is built against PyTorch 2.11's wheel, whatever libtorch the checkout uses.
-gpu-check: GO_BUNDLE := -overlay .cache/overlay.json -ldflags '-s -w'
-gpu-check: libtorch $(CORPUS)
+# PARTS lists those of bench/speed.py to run; all if it is empty.
+bench: libtorch $(CORPUS) .cache/peers/installed .cache/peers-opennmt/installed
+	go build -o bin/ ./cmd/... ./bench/api
+	OPENNMT=.cache/peers-opennmt .cache/peers/bin/python bench/speed.py $(CORPUS) runs/bench $(PARTS)
+
+.cache/peers/installed: bench/requirements.txt
+.cache/peers-opennmt/installed: bench/requirements-opennmt.txt
+.cache/peers/installed .cache/peers-opennmt/installed:
+	$(PYTHON) -m venv $(@D)
+	$(@D)/bin/pip install -q -r $<
+	touch $@
+
+# The bundles are built against PyTorch 2.11's wheel, whatever libtorch the checkout uses.
+gpu-check gpu-bench: BUNDLE = dist/$@
+gpu-check gpu-bench: GO_BUNDLE := -overlay .cache/overlay.json -ldflags '-s -w'
+define begin_bundle
 	scripts/libtorch.sh --wheel 2.11.0 cpu .cache/wheel_flags.go
 	echo '{"Replace": {"$(LINK_FLAGS)": ".cache/wheel_flags.go"}}' > .cache/overlay.json
 	rm -rf $(BUNDLE) && mkdir -p $(BUNDLE)/corpus
 	go build $(GO_BUNDLE) -o $(BUNDLE) ./cmd/...
+	scripts/graphs.sh .cache/wheel_flags.go $(BUNDLE) && test -f $(BUNDLE)/librestyle_graphs.so
+	cp $(addprefix bench/,common.py limit.py race.py steps.py twins.py twin_steps.py mast_table1.py) $(BUNDLE)
+	cp scripts/$@.sh $(BUNDLE)/run.sh
+endef
+define end_bundle
+	tar -czf $(BUNDLE).tar.gz -C dist $@
+	@echo "Unpack $(BUNDLE).tar.gz on the CUDA box, and run $@/run.sh."
+endef
+
+gpu-check: libtorch $(CORPUS)
+	$(begin_bundle)
 	go test $(GO_BUNDLE) -vet=off -c -o $(BUNDLE) ./libtorch ./pkg/nn ./pkg/search ./pkg/train ./pkg/meta ./pkg/agent ./pkg/mast/... ./pkg/model/t5 ./pkg/judge
 	cp -r pkg/pretrained/testdata $(BUNDLE)/pretrained
-	cp -r pkg/nn/testdata bench/twins.py bench/common.py $(BUNDLE)
+	cp -r pkg/nn/testdata $(BUNDLE)
 	cp -r $(CORPUS)/asv-to-web $(CORPUS)/asv-to-ylt $(BUNDLE)/corpus
 	for style in asv web ylt; do head -n 2000 $(CORPUS)/$$style.txt > $(BUNDLE)/corpus/$$style.txt; done
-	cp scripts/gpu-check.sh $(BUNDLE)/run.sh
-	tar -czf $(BUNDLE).tar.gz -C dist gpu-check
-	@echo "Unpack $(BUNDLE).tar.gz on the CUDA box, and run gpu-check/run.sh."
+	$(end_bundle)
+
+gpu-bench: libtorch $(CORPUS)
+	$(begin_bundle)
+	cp -r $(CORPUS)/. $(BUNDLE)/corpus
+	$(end_bundle)
 
 # Keeps runs/, and forgets the choice of libtorch.
 clean:

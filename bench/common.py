@@ -2,16 +2,17 @@
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
-import time
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import mean
 from typing import Any
 
 RESTYLE = os.environ.get("RESTYLE", str(Path(__file__).parent.parent / "bin" / "restyle"))
+API = Path(RESTYLE).with_name("api")  # bench/api
 
 
 @dataclass
@@ -26,20 +27,31 @@ def restyle(*arguments: object, stdin: str = "") -> Timed:
     return timed(RESTYLE, *arguments, stdin=stdin)
 
 
+# A child's peak memory starts at its parent's size, so its parent is this small program.
+MEASURE = """import os, sys, time
+began = time.perf_counter()
+_, status, usage = os.wait4(os.posix_spawnp(sys.argv[1], sys.argv[1:], os.environ), 0)
+print(f"\\n{os.waitstatus_to_exitcode(status)} {time.perf_counter() - began} {usage.ru_maxrss / 1024}", end="")
+"""
+
+
 def timed(*command: object, stdin: str = "") -> Timed:
-    with tempfile.TemporaryFile("w+") as source, tempfile.TemporaryFile("w+") as sink:
+    with tempfile.TemporaryFile("w+") as source:
         source.write(stdin)
         source.seek(0)
-        began = time.perf_counter()
         environment = {"RESTYLE_LOG_LEVEL": "error", **os.environ}
-        process = subprocess.Popen(list(map(str, command)), stdin=source, stdout=sink, env=environment)
-        _, status, usage = os.wait4(process.pid, 0)
-        seconds = time.perf_counter() - began
-        process.returncode = os.waitstatus_to_exitcode(status)
-        if process.returncode:
-            raise SystemExit(f"{command[0]} {command[1]} exited with {process.returncode}")
-        sink.seek(0)
-        return Timed(sink.read(), seconds, usage.ru_maxrss / 1024)
+        printed = subprocess.check_output([sys.executable, "-S", "-c", MEASURE, *map(str, command)], stdin=source, env=environment, text=True)
+    output, _, figures = printed.rpartition("\n")
+    status, seconds, peak_mb = figures.split()
+    if status != "0":
+        raise SystemExit(f"{command[0]} {command[1]} exited with {status}")
+    return Timed(output, float(seconds), float(peak_mb))
+
+
+def task_corpus(task: Path, folder: Path) -> Path:
+    """A corpus of that task alone."""
+    shutil.copytree(task, folder / "corpus" / task.name, dirs_exist_ok=True)
+    return folder / "corpus"
 
 
 def assignments(settings: dict[str, object]) -> list[str]:

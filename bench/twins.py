@@ -1,20 +1,13 @@
-"""Each model again in plain PyTorch: an outside check of its loss and gradients, and a peer for its speed.
-
-Usage: twins.py DEVICE FOLDER...      each FOLDER as cmd/gpucheck wrote it
-"""
+"""Each model again in plain PyTorch: an outside check of its loss and gradients, and a peer for its speed."""
 
 import json
 import math
 import re
-import sys
-import time
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import torch
 import torch.nn.functional as F
-from common import print_table
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
 
@@ -238,76 +231,25 @@ class STTBT(Twin):
         return [torch.stack(own).sum(), torch.stack(theirs).sum()]
 
 
+class Controller(Twin):
+    """Only timed: the members' probabilities and opinions are drawn at random."""
+
+    def __init__(self, weights: dict[str, Tensor], settings: dict[str, Any]) -> None:
+        super().__init__(weights, settings | {f"model.{key}": settings[f"mat.controller.{key}"] for key in ("width", "layers", "dropout")})
+
+    def batch_like(self, copier: Batch) -> Batch:
+        size, words, members = len(copier["lengths"]), len(self.weights["word/weight"]), len(self.weights["output/bias"])
+        source, read = (copier[name].view(size, -1) % words for name in ("source_words", "previous_words"))
+        drawn = {"probabilities": torch.rand(*read.shape, members), "opinions": torch.rand(*read.shape, 3 * members)}
+        return {"source": source, "lengths": copier["lengths"], "read": read, **drawn}
+
+    def forward(self, b: Batch) -> list[Tensor]:
+        states, _, padding = self.encode(self.drop(self.embed("word", b["source"])), b["lengths"])
+        h = self.decoder(self.drop(self.embed("word", b["read"])))[0]
+        context = (h @ states.mT / math.sqrt(self.width) + padding).softmax(2) @ states
+        attended = self.drop(self.linear("mix", torch.cat([h, context], 2))) + self.linear("listen", b["opinions"])
+        weights = self.linear("output", attended.tanh()).float().softmax(2)
+        return [-((weights * b["probabilities"]).sum(2) + 0.02).log().sum()]
+
+
 TWINS = {"copy": Copier, "atts2s": AttS2S, "crossalign": CrossAlign, "vae": VAE, "deleteretrieve": DeleteRetrieve, "sttbt": STTBT}
-
-
-def differentiate(twin: Twin, batch: Batch, tokens: int, reduced: bool = False) -> Tensor:
-    """Sets each group's gradients, of the batch's loss a token or of that after one inner step. Returns the losses' sum."""
-    groups, fast = twin.groups(), {}
-    autocast = torch.autocast(batch["from" if "from" in batch else "source"].device.type, torch.bfloat16, enabled=reduced)
-    if twin.settings["base.method"] == "maml":
-        with autocast, torch.backends.cudnn.flags(enabled=False):  # cuDNN's LSTM has no second derivative
-            support = twin(batch)
-        for group, loss in zip(groups, support, strict=True):
-            gradients = torch.autograd.grad(loss / tokens, list(group.values()), create_graph=True)
-            for (name, p), gradient in zip(group.items(), gradients, strict=True):
-                fast[name] = torch.add(p, gradient, alpha=-twin.settings["meta.inner_rate"])
-    with autocast:
-        losses = torch.func.functional_call(twin, fast, (batch,)) if fast else twin(batch)
-    for group, loss in zip(groups, losses, strict=True):
-        (loss / tokens).backward(inputs=list(group.values()), retain_graph=group is not groups[-1])
-    return torch.stack(losses).detach().sum()
-
-
-def milliseconds(step: Callable[[], None], device: torch.device, slow: bool) -> float:
-    warm_up, timed = (10, 100) if device.type == "cuda" else (1, 4) if slow else (3, 15)
-    for count in (warm_up, timed):
-        began = time.perf_counter()
-        for _ in range(count):
-            step()
-        if device.type == "cuda":
-            torch.cuda.synchronize(device)
-    return (time.perf_counter() - began) * 1000 / timed
-
-
-def check(folder: Path, device: torch.device) -> tuple[bool, list[list[object]]]:
-    record = json.loads((folder / "record.json").read_text())
-    settings, weights = record["settings"], read_weights(folder / "weights.safetensors")
-    kind, twin = folder.name, TWINS[settings["model.kind"]](weights, settings).eval()
-    batch = {name: torch.tensor(values) for name, values in record["batch"].items()}
-    loss = differentiate(twin, batch, record["tokens"])
-    norm = record["tokens"] * math.sqrt(
-        sum(float(p.grad.double().square().sum()) for p in twin.parameters() if p.grad is not None)
-    )
-    errors = abs(loss.item() / record["loss"] - 1), abs(norm / record["gradient_norm"] - 1)
-    print(f"{kind} against PyTorch, on the CPU: loss differs by {errors[0]:.1e}, the gradient's norm by {errors[1]:.1e}")
-
-    twin.to(device).train()
-    batch = {name: tensor if name.endswith("lengths") else tensor.to(device) for name, tensor in batch.items()}
-    make = torch.optim.AdamW if settings["train.optimizer"] == "adamw" else torch.optim.SGD
-    optimizer = make(twin.parameters(), lr=1e-3, fused=True)
-    rows: list[list[object]] = []
-    for precision, ours in record["milliseconds"].items():
-
-        def step(reduced: bool = precision == "bf16") -> None:
-            optimizer.zero_grad()
-            differentiate(twin, batch, record["tokens"], reduced)
-            nn.utils.clip_grad_norm_(twin.parameters(), 1.0)
-            optimizer.step()
-
-        theirs = milliseconds(step, device, settings["base.method"] == "maml")
-        rows.append([kind, precision, ours, theirs, theirs / ours])
-    return max(errors) < 1e-4, rows
-
-
-def main() -> None:
-    folders = [Path(folder) for folder in sys.argv[2:] if Path(folder).name != "t5"]  # whose tests have Transformers' figures
-    results = [check(folder, torch.device(sys.argv[1])) for folder in folders]
-    print(f"\nA training step on {sys.argv[1]}, beside PyTorch {torch.__version__} (eager):\n")
-    print_table(["preset", "precision", "restyle ms", "PyTorch ms", "ratio"], *(r for _, rows in results for r in rows))
-    if not all(agrees for agrees, _ in results):
-        sys.exit("a model does not agree with its twin")
-
-
-if __name__ == "__main__":
-    main()

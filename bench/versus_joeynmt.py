@@ -1,33 +1,31 @@
-"""Times AttS2S at the paper's size in restyle and in JoeyNMT, turn about, in fp32 on the CPU.
+"""AttS2S at the paper's size in restyle and in JoeyNMT, in fp32 on the CPU.
 
-Usage: versus_joeynmt.py TASK_FOLDER [ROUNDS]      a folder such as CORPUS/asv-to-web; see requirements.txt
-
-Both get the same tokens, batches of 32 sentences, SGD and threads. Both decode with the same weights, which
-restyle trains. JoeyNMT's times leave out its start-up, and restyle's leave out a run on no input.
+Both get the same tokens, batches of 32 sentences, SGD and threads. Both decode with the same weights, which restyle trains.
 """
 
 import copy
 import itertools
 import json
 import logging
-import os
 import random
 import re
+import shutil
 import sys
-import tempfile
 import time
+from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
-from statistics import mean, median
-from typing import Any
 
+import joeynmt_peer
 import torch
-from common import assignments, print_table, progress, restyle
+from common import assignments, progress, restyle, timed
+from interfaces import interfaces, race_cold, race_rewriting
 from joeynmt.config import parse_global_args
 from joeynmt.prediction import prepare
-from joeynmt.search import search
+from race import Row, race, rows_of
 from safetensors.torch import load_file
 
-THREADS, WIDTH, BATCH, LONGEST = len(os.sched_getaffinity(0)), 500, 32, 50
+WIDTH, BATCH, LONGEST, LINES = 500, 32, 50, 256
 Pairs = list[tuple[str, str]]
 
 # The same layers, under JoeyNMT's names.
@@ -81,17 +79,15 @@ class Joey:
                 "decoder": {**layers, **decoder, "init_hidden": "bridge"},
             },
         }
-        self.model, self.train, self.dev, _ = prepare(parse_global_args(copy.deepcopy(settings)), 0, "train")
-
-    def batches(self, data: Any, size: int, shuffle: bool) -> Any:
-        return data.make_iter(size, shuffle=shuffle, pad_index=self.model.pad_index, eos_index=self.model.eos_index)
+        self.model, self.train, _, _ = prepare(parse_global_args(copy.deepcopy(settings)), 0, "train")
 
     def training_speed(self, shuffle: bool) -> float:
         """Target tokens a second, in the steps that JoeyNMT's trainer takes."""
         optimizer = torch.optim.SGD(self.model.parameters(), lr=1.0)
         self.model.train()
         warm_up, tokens, began = 3, 0, 0.0
-        for step, batch in enumerate(itertools.islice(self.batches(self.train, BATCH, shuffle), warm_up + 25)):
+        batches = self.train.make_iter(BATCH, shuffle=shuffle, pad_index=self.model.pad_index, eos_index=self.model.eos_index)
+        for step, batch in enumerate(itertools.islice(batches, warm_up + 12)):
             if step == warm_up:
                 tokens, began = 0, time.perf_counter()
             batch.sort_by_src_length()
@@ -117,20 +113,9 @@ class Joey:
             weights[f"{RENAMED[layer]}.{rest}"] = weight
         self.model.load_state_dict(weights)
 
-    def decode(self, beam: int, size: int) -> tuple[list[str], float]:
-        self.model.eval()
-        outputs, began = [], time.perf_counter()
-        for batch in self.batches(self.dev, size, False):
-            order = batch.sort_by_src_length()
-            limit = 2 * (int(batch.src_length.max()) + 4)  # restyle's
-            options = {"generate_unk": False, "autocast": {"device_type": "cpu", "enabled": False}}
-            ids = search(self.model, batch, limit, beam, 1.0, **options)[0][order]
-            outputs += self.model.trg_vocab.arrays_to_sentences(ids)
-        return [" ".join(t for t in tokens if t != "</s>") for tokens in outputs], time.perf_counter() - began
-
 
 def train_restyle(folder: Path, name: str, settings: dict[str, object]) -> Path:
-    settings = {"data.dev_share": 0, "data.test_share": 0, "precision": "fp32", "device": "cpu", **settings}
+    settings = {"data.dev_share": 0, "data.test_share": 0, "data.unit": "paragraph", "precision": "fp32", "device": "cpu", **settings}
     restyle("train", "-c", "atts2s", "--data", folder / "corpus", "-o", folder / name, *assignments(settings))
     return next((folder / name).glob("stages/agent*"))
 
@@ -143,45 +128,34 @@ def in_like_lengths(pairs: Pairs) -> Pairs:
     return [*itertools.chain(*batches), *ordered[: len(ordered) % BATCH]]
 
 
-def main() -> None:
-    task, rounds = Path(sys.argv[1]).resolve(), int(sys.argv[2]) if len(sys.argv) > 2 else 3
+def rows(task: Path, folder: Path) -> Iterator[Row]:
     logging.disable(logging.WARNING)
-    torch.set_num_threads(THREADS)
-    train = in_like_lengths(read_pairs(task, "train"))
-    dev = sorted(read_pairs(task, "dev"), key=lambda pair: len(pair[0].split()))
-    text = "".join(source + "\n" for source, _ in dev)
-    speeds: dict[str, list[tuple[float, float]]] = {}
-    with tempfile.TemporaryDirectory() as scratch:
-        folder = Path(scratch)
-        write_pairs(folder / "corpus" / "a-to-b" / "train.{}.txt", train)
-        joey = Joey(folder / "joey", train, dev)
-        for turn in range(rounds):
-            ours = progress(train_restyle(folder, f"round{turn}", {"train.steps": 100}))[-1]["per_second"]
-            speeds.setdefault("training", []).append((ours, joey.training_speed(shuffle=True)))
-            speeds.setdefault("training, sorted for JoeyNMT", []).append((ours, joey.training_speed(shuffle=False)))
+    train, dev = in_like_lengths(read_pairs(task, "train")), read_pairs(task, "dev")
+    write_pairs(folder / "corpus" / "a-to-b" / "train.{}.txt", train)
+    joey = Joey(folder / "joey", train, dev)
 
-        # Long enough that outputs end where sentences do.
-        stage = train_restyle(folder, "trained", {"precision": "auto", "train.steps": 900, "train.schedule": "linear"})
-        joey.load(stage)
-        for _, beam in itertools.product(range(rounds), (1, 5)):
-            command = ["transfer", folder / "trained", "--to=b", "--device=cpu", f"--beam={beam}"]
-            timed, idle = restyle(*command, stdin=text), restyle(*command).seconds
-            outputs, seconds = min((joey.decode(beam, size) for size in (32, 128)), key=lambda result: result[1])
-            row = (len(timed.output.split()) / (timed.seconds - idle), len(" ".join(outputs).split()) / seconds)
-            speeds.setdefault(f"decoding, beam {beam}", []).append(row)
-            if beam == 1:
-                # JoeyNMT's limit on length is its batch's, so it may carry a loop on for longer.
-                agreement = mean(b.startswith(a) for a, b in zip(timed.output.splitlines(), outputs, strict=True))
-        parameters = json.loads((stage / "result.json").read_text())["parameters"]
+    def training_speed() -> float:
+        shutil.rmtree(folder / "timed", ignore_errors=True)
+        return progress(train_restyle(folder, "timed", {"train.steps": 50}))[-1]["per_second"]
 
-    print(f"{parameters:,} parameters, {THREADS} threads; {agreement:.1%} of {len(dev)} greedy outputs are the same\n")
-    table: list[list[object]] = [["target words a second", "restyle", "JoeyNMT", "ratio", "range"]]
-    for name, pairs in speeds.items():
-        ratios = [a / b for a, b in pairs]
-        medians = [f"{median(side):,.0f}" for side in zip(*pairs, strict=True)]
-        table.append([name, *medians, median(ratios), f"{min(ratios):.2f} to {max(ratios):.2f}"])
-    print_table(*table)
+    speeds = {"command": training_speed, "JoeyNMT": partial(joey.training_speed, True), "sorted": partial(joey.training_speed, False)}
+    costs = {name: [1e6 / speed for speed in own] for name, own in race(speeds).items()}
+    for size, peer in (("as it comes", "JoeyNMT"), ("sorted for the peer", "sorted")):
+        yield from rows_of({"command": costs["command"], "JoeyNMT": costs[peer]}, "training AttS2S", size, "µs a word", 3)
 
-
-if __name__ == "__main__":
-    main()
+    # Long enough that outputs end where sentences do.
+    joey.load(train_restyle(folder, "trained", {"precision": "auto", "train.steps": 700, "train.schedule": "linear"}))
+    model, lines = joey.model.eval(), [source for source, _ in dev[:LINES]]
+    for beam in (1, 5):
+        path = f"decoding AttS2S, {'greedy' if beam == 1 else f'beam {beam}'}"
+        with interfaces(folder / "trained", "b", "final", {"beam": beam}) as own:
+            programs = own | {"JoeyNMT": partial(joeynmt_peer.rewrite, model, beam, 32)}
+            yield from race_rewriting(programs, lines, True, path, 3)
+            programs["JoeyNMT, batches of 128"] = partial(joeynmt_peer.rewrite, model, beam, 128)
+            yield from race_rewriting(programs, lines, False, path, 3)
+    torch.save(model, folder / "joey.pt")
+    for chosen in (lines[:1], lines):
+        text = "".join(line + "\n" for line in chosen)
+        command = partial(restyle, "transfer", folder / "trained", "--to=b", "--device=cpu", stdin=text)
+        peer_command = partial(timed, sys.executable, joeynmt_peer.__file__, folder / "joey.pt", stdin=text)
+        yield from race_cold("AttS2S", "a line" if len(chosen) == 1 else f"{LINES} lines", command, "JoeyNMT", peer_command, len(chosen) == 1)

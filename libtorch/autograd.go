@@ -93,7 +93,7 @@ func (r Rule) attach(note int, value Tensor, inputs, saved []Tensor) Tensor {
 	if w.mode.SecondOrder && !rules[r].twice {
 		panic(newError("attach", "a backward rule has no second derivative"))
 	}
-	return w.taped("attach", []any{r, value, inputs, saved}, func() []Tensor { // the note only names a hub, which is an input too
+	return w.taped("attach", []any{r, value, inputs, saved}, func() []Tensor { // a note names a hub, or follows from the calls before
 		w.words = append(w.words[:0], w.slotOf(value))
 		w.putTensors(inputs)
 		w.putTensors(saved)
@@ -101,8 +101,11 @@ func (r Rule) attach(note int, value Tensor, inputs, saved []Tensor) Tensor {
 	})[0]
 }
 
+// Needs tells a rule whether the Grad under way wants the gradient of one of its first 64 inputs. Of two losses, each wants only its own.
+func (w *Worker) Needs(input int) bool { return w.needed>>input&1 != 0 }
+
 //export rtBackward
-func rtBackward(owner C.uintptr_t, number C.int64_t, extending C.int, words *C.int64_t, count C.size_t) (ok C.int) {
+func rtBackward(owner C.uintptr_t, number C.int64_t, extending C.int, needed C.uint64_t, words *C.int64_t, count C.size_t) (ok C.int) {
 	w := cgo.Handle(owner).Value().(*Worker)
 	defer func() { // a panic must not unwind through C++
 		if recovered := recover(); recovered != nil {
@@ -110,6 +113,7 @@ func rtBackward(owner C.uintptr_t, number C.int64_t, extending C.int, words *C.i
 		}
 	}()
 	defer func(mode Mode) { w.mode = mode }(w.mode)
+	w.needed = uint64(needed)
 	rule, note := rules[number%mostRules], int(number/mostRules)
 	if w.mode.Grad = extending != 0; w.mode.Grad && !rule.twice { // autograd has already set its own flag
 		panic(newError("grad", "second derivatives need Mode.SecondOrder"))

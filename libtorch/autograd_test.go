@@ -73,13 +73,23 @@ func TestLargeLinearMatchesLibtorch(t *testing.T) {
 	})
 }
 
+func plainProduct(weight Tensor) libtorch.Product {
+	return func(x Tensor, addends ...Tensor) Tensor {
+		y := x.MatMul(weight.T())
+		for _, addend := range addends {
+			y = y.Add(addend)
+		}
+		return y
+	}
+}
+
 func TestReusedWeightsMatchPlainProducts(t *testing.T) {
 	torchtest.Run(t, func(w *libtorch.Worker) {
-		for _, x := range [][]Tensor{{w.Normal(0.05, 200, 200), w.Normal(1, 40, 200)}, {w.Normal(0.5, 2, 3, 3), w.Normal(1, 2, 1, 3)}} {
-			derivatives := func(prepare func(weight Tensor) func(Tensor) Tensor) (all []Tensor) {
-				leaves := []Tensor{x[0].Leaf(), x[1].Leaf()}
+		for _, x := range [][]Tensor{{w.Normal(0.05, 200, 200), w.Normal(1, 40, 200), w.Normal(1, 200)}, {w.Normal(0.5, 2, 3, 3), w.Normal(1, 2, 1, 3), w.Normal(1, 3)}} {
+			derivatives := func(prepare func(weight Tensor) libtorch.Product) (all []Tensor) {
+				leaves := []Tensor{x[0].Leaf(), x[1].Leaf(), x[2].Leaf()}
 				times := prepare(leaves[0])
-				loss := times(times(times(leaves[1]).Tanh()).Tanh()).Square().Mean()
+				loss := times(times(times(leaves[1], leaves[2]).Tanh(), leaves[2], leaves[1]).Tanh(), leaves[1]).Square().Mean()
 				libtorch.Grad(loss, leaves[1:], libtorch.KeepGraph) // which must leave nothing behind for the weight
 				first := libtorch.Grad(loss, leaves, libtorch.ExtendGraph)
 				return append(first, libtorch.Grad(first[0].Square().Sum().Add(first[1].Square().Sum()), leaves, libtorch.FreeGraph)...)
@@ -88,7 +98,7 @@ func TestReusedWeightsMatchPlainProducts(t *testing.T) {
 			w.Scope(func() {
 				w.In(libtorch.Mode{Grad: true, SecondOrder: true}, func() {
 					got := derivatives(Tensor.Reuse)
-					for i, want := range derivatives(func(weight Tensor) func(Tensor) Tensor { return func(x Tensor) Tensor { return x.MatMul(weight.T()) } }) {
+					for i, want := range derivatives(plainProduct) {
 						scale := 1 / want.Reshape(-1).Norm().Item()
 						torchtest.Close(t, "a derivative", got[i].Scale(scale).Doubles(), want.Scale(scale).Doubles(), 1e-5)
 					}

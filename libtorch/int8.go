@@ -17,21 +17,22 @@ func (t Tensor) quantised() Constant {
 	const uneven, least = 0.1, 0.02 // of the usual spread
 	w, columns := t.w, Tensor{}
 	mean := t.SumOver(0).Scale(1 / float64(t.Size(0)))
-	spreads := w.call("sqrt", t.Square().SumOver(0).Scale(1/float64(t.Size(0))).Sub(mean.Square()).AtLeast(0))
+	work := t.Square() // reused, since the matrix may be a model's largest
+	spreads := w.call("sqrt", work.SumOver(0).Scale(1/float64(t.Size(0))).Sub(mean.Square()).AtLeast(0))
 	if usual := w.call("median", spreads).Item(); w.call("min", spreads).Item() < uneven*usual {
 		columns = spreads.AtLeast(least * usual).Persist()
-		t = t.Div(columns)
+		w.call("div.out", t, columns, work)
+	} else {
+		work.Assign(t)
 	}
-	scales := t.magnitudes().AtLeast(math.SmallestNonzeroFloat32 * (1 << 30)).Scale(1.0 / weightLevels)
-	whole := w.call("round", t.Div(scales)).To(int8Type)
+	largest := w.call("maximum", w.call("amax", work, []int{1}, true), w.call("amin", work, []int{1}, true).Neg())
+	scales := largest.AtLeast(math.SmallestNonzeroFloat32 * (1 << 30)).Scale(1.0 / weightLevels)
+	whole := w.call("round_", w.call("div_.Tensor", work, scales)).To(int8Type)
 	return Constant{
 		forward: w.call("onednn::qlinear_prepack", whole, []int{typicalRows, t.Size(1)}).Persist(),
 		scales:  scales.Reshape(-1).Persist(), zeros: w.Zeros(Int64, t.Size(0)).Persist(), columns: columns,
 	}
 }
-
-// magnitudes is the largest absolute value in each row, [rows, 1].
-func (t Tensor) magnitudes() Tensor { return t.w.call("amax", t.w.call("abs", t), []int{1}, true) }
 
 // quantisedLinear rounds each row of x to that many levels on either side of zero, whatever the other rows hold.
 func (c Constant) quantisedLinear(x Tensor, levels int) Tensor {
@@ -39,7 +40,7 @@ func (c Constant) quantisedLinear(x Tensor, levels int) Tensor {
 	if c.columns.Defined() {
 		x = x.Mul(c.columns)
 	}
-	magnitudes := x.magnitudes() // a row of zeros gets any numbers, and then a scale of zero
+	magnitudes := w.call("amax", w.call("abs", x), []int{1}, true) // a row of zeros gets any numbers, and then a scale of zero
 	middle := Shared(w, middleKey{zero, x.Size(1)}, func() Tensor { return w.Full(float64(zero)+0.5, Float32, x.Size(1)).Persist() })
 	whole := w.call("addcmul", middle, x, w.call("reciprocal", magnitudes), float64(levels)).To(uint8Type)
 	y := w.call("onednn::qlinear_pointwise", whole, 1/float64(levels), zero, c.forward, c.scales, c.zeros, nil, 1.0, 0, Float32, "none", nil, "")

@@ -12,6 +12,7 @@ const minOneDNNWork = 1 << 20
 const typicalRows = 64
 
 // Linear is x·weightᵀ + bias, for x [..., in] and weight [out, in]. The bias may be undefined.
+// Either factor may be transposed, but one with gaps between its rows can be a hundred times as slow.
 func (t Tensor) Linear(weight, bias Tensor) Tensor {
 	w := t.Worker()
 	if !t.suitsOneDNN() || t.Len()*weight.Size(0) < minOneDNNWork {
@@ -33,16 +34,16 @@ var linearRule Rule
 
 func init() {
 	linearRule = NewRule(func(upstream Tensor, inputs []Tensor) []Tensor {
-		x, weight := inputs[0], inputs[1]
+		w, x, weight := upstream.w, inputs[0], inputs[1]
 		gradients := make([]Tensor, len(inputs))
 		upstream = upstream.Contiguous()
-		if x.RequiresGrad() {
+		if w.Needs(0) {
 			gradients[0] = upstream.Linear(weight.T(), Tensor{})
 		}
-		if weight.RequiresGrad() {
+		if w.Needs(1) {
 			gradients[1] = WeightGradient(upstream, x)
 		}
-		if len(inputs) > 2 {
+		if w.Needs(2) {
 			gradients[2] = upstream.Reshape(-1, upstream.Size(-1)).SumOver(0)
 		}
 		return gradients
@@ -76,7 +77,7 @@ func (t Tensor) Pack() Packed {
 
 // Linear is Tensor.Linear with the packed weight.
 func (p Packed) Linear(x, bias Tensor) Tensor {
-	if !p.blocked.Defined() || x.Len()*p.plain.Size(0) < minOneDNNWork {
+	if !p.suits(x) {
 		return x.Linear(p.plain, bias)
 	}
 	// A search's batch shrinks through every size, so its rows are padded to a few.
@@ -87,6 +88,20 @@ func (p Packed) Linear(x, bias Tensor) Tensor {
 		flat = flat.Extend(0, spare)
 	}
 	return flat.oneDNNLinear(p.blocked, bias).Narrow(0, 0, rows).Reshape(shape...)
+}
+
+// suits holds if oneDNN is worth its call. Up to a few rows, a product takes as long as reading its weight does.
+func (p Packed) suits(x Tensor) bool {
+	const fewRows = 4
+	return p.blocked.Defined() && max(x.Len(), fewRows*x.Size(-1))*p.plain.Size(0) >= minOneDNNWork
+}
+
+// AddLinear is addend + Linear, for matrices, in one pass where it can be.
+func (p Packed) AddLinear(addend, x, bias Tensor) Tensor {
+	if rows := x.Size(0); !p.suits(x) || rows != Bucket(rows) {
+		return p.Linear(x, bias).Add(addend)
+	}
+	return x.w.call("mkldnn::_linear_pointwise.binary", x, addend, p.blocked, bias, "add")
 }
 
 // Bucket rounds a size up by at most an eighth, to one of eight sizes for each doubling. oneDNN compiles and

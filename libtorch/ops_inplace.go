@@ -17,6 +17,9 @@ func (t Tensor) Accumulate(other Tensor) { t.w.call("add_.Tensor", t, other) }
 // RaiseTwo replaces t with 2ᵗ. On AMD processors that is several times as fast as Exp, which goes to MKL.
 func (t Tensor) RaiseTwo() { t.w.call("exp2_", t) }
 
+// Normalise replaces t, which is contiguous, with its Softmax.
+func (t Tensor) Normalise() { t.w.call("_softmax.out", t, -1, false, t) }
+
 // AddAt adds source at index, along an axis.
 func (t Tensor) AddAt(axis int, index, source Tensor) {
 	t.w.call("scatter_add_", t, axis, index, source)

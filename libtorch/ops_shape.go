@@ -48,7 +48,21 @@ func (t Tensor) Unbind(axis int) []Tensor { return t.w.Call("unbind.int", t, axi
 func Cat(axis int, tensors ...Tensor) Tensor { return tensors[0].w.call("cat", tensors, axis) }
 
 // Stack joins tensors along a new axis.
-func Stack(axis int, tensors ...Tensor) Tensor { return tensors[0].w.call("stack", tensors, axis) }
+func Stack(axis int, tensors ...Tensor) (stacked Tensor) {
+	w := tensors[0].Worker()
+	if !w.mode.SecondOrder || !w.mode.Grad {
+		return w.call("stack", tensors, axis)
+	}
+	// Autograd's second derivative would make a tensor of the whole's size for each part.
+	w.NoGrad(func() { stacked = w.call("stack", tensors, axis) })
+	return stackRule.attach((axis+stacked.Rank())%stacked.Rank(), stacked, tensors, nil)
+}
+
+var stackRule Rule
+
+func init() {
+	stackRule = newNotedRule(func(axis int, upstream Tensor, _ []Tensor) []Tensor { return upstream.Unbind(axis) }).Twice()
+}
 
 // IndexSelect picks the positions of an axis that a vector lists.
 func (t Tensor) IndexSelect(axis int, index Tensor) Tensor {

@@ -26,11 +26,29 @@ func (t Tensor) TanhGELU() Tensor {
 	return t.Div(w.call("add_.Scalar", power, 1.0))
 }
 
-// Attend is softmax(t·keysᵀ·scale + bias)·values, for [batch, heads, positions, width]. On a CPU the fused operator
-// wins only by its fewer calls, and so only for a few sentences.
+// FusesAttention reports whether the fused operator suits a batch. On a CPU it wins only by its fewer calls.
+func (w *Worker) FusesAttention(sentences int) bool { return w.device != CPU || sentences <= 2 }
+
+// TimesStore is t [batch, heads, positions, rows] times the first rows of the first matrices of a store, which is as for Block.
+// For one position it is a weighted sum of rows, which a CPU's kernel for embeddings does in half the time of MKL's product.
+func (t Tensor) TimesStore(store Tensor) Tensor {
+	w, matrices, rows, columns := t.w, t.Size(0)*t.Size(1), t.Size(3), store.Size(3)
+	if w.device != CPU || t.Size(2) > 1 || t.DType() != Float32 {
+		return t.MatMul(store.Block([]int{t.Size(0), t.Size(1), rows, columns}))
+	}
+	every := func(step, count int) Tensor {
+		return w.call("arange.start_step", 0, step*count, step, Int64, nil, onDevice{})
+	}
+	index := every(store.Size(2), matrices).Unsqueeze(1).Add(every(1, rows)).Reshape(-1)
+	const byFrequency, sum, sparse, closed = false, 0, false, true
+	sums := w.call("_embedding_bag_forward_only", store.Reshape(-1, columns), index, every(rows, matrices+1), byFrequency, sum, sparse, t.Contiguous().Reshape(-1), closed)
+	return sums.Reshape(t.Size(0), t.Size(1), 1, columns)
+}
+
+// Attend is softmax(t·keysᵀ·scale + bias)·values, for [batch, heads, positions, width].
 func (t Tensor) Attend(keys, values, bias Tensor, scale float64) Tensor {
-	const dropout, causal, fewSentences = 0.0, false, 2
-	if t.w.device == CPU && t.Size(0) > fewSentences {
+	const dropout, causal = 0.0, false
+	if !t.w.FusesAttention(t.Size(0)) {
 		return bias.AddScaled(t.MatMul(keys.T()), scale).Softmax().MatMul(values)
 	}
 	return t.w.call("scaled_dot_product_attention", t, keys, values, bias, dropout, causal, scale)

@@ -1,5 +1,7 @@
 package libtorch
 
+import "slices"
+
 // TimesTranspose is x·weightᵀ, for a weight [out, in] or a batch of them.
 func TimesTranspose(x, weight Tensor) Tensor {
 	if weight.Rank() == 2 {
@@ -8,16 +10,26 @@ func TimesTranspose(x, weight Tensor) Tensor {
 	return x.MatMul(weight.T())
 }
 
+// Product is x·weightᵀ, plus any addends: a bias, another of the product's shape, or both in that order.
+type Product func(x Tensor, addends ...Tensor) Tensor
+
+func addUp(y Tensor, addends []Tensor) Tensor {
+	for _, addend := range addends {
+		y = y.Add(addend)
+	}
+	return y
+}
+
 // Reuse prepares x·tᵀ for a recurrence that needs it at every step. t is [out, in] for x [batch, in], or
 // [batch, out, in], one matrix for each sentence, for x [batch, rows, in].
 //
 // Autograd would form and add up a full-size gradient of t at every step. Here each step only sets its two factors
 // aside, and a hub between t and the steps, which autograd reaches after them all, makes one product of them. A
 // step's derivative is another such step, so second derivatives gain in the same way.
-func (t Tensor) Reuse() func(x Tensor) Tensor {
+func (t Tensor) Reuse() Product {
 	w := t.Worker()
 	if !w.mode.Grad || !t.RequiresGrad() {
-		return func(x Tensor) Tensor { return TimesTranspose(x, t) }
+		return func(x Tensor, addends ...Tensor) Tensor { return addUp(TimesTranspose(x, t), addends) }
 	}
 	w.hubs++
 	r := reused{number: w.hubs}
@@ -37,36 +49,50 @@ type reused struct {
 
 func (r reused) note() int { return 2*r.number + r.transposed }
 
-func (r reused) times(x Tensor) (y Tensor) {
+func (r reused) times(x Tensor, addends ...Tensor) (y Tensor) {
 	w, weight := x.Worker(), r.weights[0]
 	w.NoGrad(func() {
 		if r.transposed == 1 {
 			weight = weight.T()
 		}
-		if len(r.weights) > 1 {
-			y = Packed{weight, r.weights[1+r.transposed]}.Linear(x, Tensor{})
+		if len(r.weights) == 1 {
+			y = addUp(TimesTranspose(x, weight), addends)
+			return
+		}
+		packed, bias, rest := Packed{weight, r.weights[1+r.transposed]}, Tensor{}, addends
+		if len(rest) > 0 && rest[0].Rank() == 1 {
+			bias, rest = rest[0], rest[1:]
+		}
+		if len(rest) > 0 {
+			y = packed.AddLinear(rest[0], x, bias)
 		} else {
-			y = TimesTranspose(x, weight)
+			y = packed.Linear(x, bias)
 		}
 	})
 	if !w.mode.Grad {
 		return y
 	}
-	return stepRule.attach(r.note(), y, []Tensor{x, r.weights[0]}, append([]Tensor{x}, r.weights...))
+	return stepRule.attach(r.note()*addendCounts+len(addends), y, append([]Tensor{x, r.weights[0]}, addends...), append([]Tensor{x}, r.weights...))
 }
+
+const addendCounts = 3 // from none to two
 
 var stepRule, hubRule Rule
 
 func init() {
 	stepRule = newNotedRule(func(note int, upstream Tensor, saved []Tensor) []Tensor {
-		w, x, r := upstream.w, saved[0], reused{note / 2, note % 2, saved[1:]}
-		factors := w.factors[r.number]
-		factors[r.transposed] = append(factors[r.transposed], upstream.Persist())
-		factors[1-r.transposed] = append(factors[1-r.transposed], x.Persist())
-		if w.factors[r.number], r.transposed = factors, 1-r.transposed; !x.RequiresGrad() {
-			return make([]Tensor, 2)
+		w, x, r := upstream.w, saved[0], reused{note / addendCounts / 2, note / addendCounts % 2, saved[1:]}
+		gradients := append(make([]Tensor, 2), slices.Repeat([]Tensor{upstream}, note%addendCounts)...) // autograd sums a bias's
+		if w.Needs(1) {
+			factors := w.factors[r.number]
+			factors[r.transposed] = append(factors[r.transposed], upstream.Persist())
+			factors[1-r.transposed] = append(factors[1-r.transposed], x.Persist())
+			w.factors[r.number] = factors
 		}
-		return []Tensor{r.times(upstream), {}}
+		if r.transposed = 1 - r.transposed; w.Needs(0) {
+			gradients[0] = r.times(upstream)
+		}
+		return gradients
 	}).Twice()
 	hubRule = newNotedRule(func(note int, zeros Tensor, _ []Tensor) []Tensor {
 		w := zeros.w

@@ -30,6 +30,12 @@ func (w *Worker) Scope(body func()) {
 	body()
 }
 
+// Only is Scope for a body that gives a tensor, which alone outlives it. Layers with large intermediates use it.
+func (w *Worker) Only(body func() Tensor) (result Tensor) {
+	w.Scope(func() { result = body().Escape() })
+	return result
+}
+
 // Fits is Scope, and reports whether the device had the memory for body. Unless it may fail, it panics if not.
 func (w *Worker) Fits(mayFail bool, body func()) (fitted bool) {
 	defer func() {
@@ -86,7 +92,7 @@ func (t Tensor) Persist() Tensor {
 // Free drops the tensor now. Freeing an undefined or freed tensor does nothing.
 func (t Tensor) Free() {
 	if t.alive() {
-		if t.w.taping() {
+		if t.w.taping() && !t.w.tape.made(t) {
 			t.w.spoil()
 		}
 		t.w.free([]int64{int64(t.slot)})

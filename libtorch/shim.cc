@@ -24,7 +24,7 @@ static_assert(TORCH_VERSION_MAJOR == 2 && TORCH_VERSION_MINOR >= 10 && TORCH_VER
 extern "C" uint64_t aoti_torch_abi_version();
 
 // Defined in autograd.go.
-extern "C" int rtBackward(uintptr_t owner, int64_t rule, int extending, int64_t* words, size_t count);
+extern "C" int rtBackward(uintptr_t owner, int64_t rule, int extending, uint64_t needed, int64_t* words, size_t count);
 
 using at::Tensor;
 using Tensors = std::vector<Tensor>;
@@ -148,7 +148,8 @@ struct GoRule : torch::autograd::Function<GoRule> {
     Tensors saved;
   };
 
-  static Tensor forward(torch::autograd::AutogradContext* node, const Call& call, at::TensorList) {
+  static Tensor forward(torch::autograd::AutogradContext* node, const Call& call, at::TensorList inputs) {
+    node->saved_data["inputs"] = int64_t(inputs.size());
     node->saved_data["context"] = reinterpret_cast<int64_t>(call.context);
     node->saved_data["rule"] = call.rule;
     node->saved_data["saved"] = call.saved;
@@ -162,7 +163,11 @@ struct GoRule : torch::autograd::Function<GoRule> {
     for (auto& tensor : node->saved_data["saved"].toTensorVector()) context->emit(tensor);
     context->gradients.assign(1, Tensor());  // Call is an input too, and has no gradient
     int64_t rule = node->saved_data["rule"].toInt();
-    int ok = rtBackward(context->owner, rule, c10::GradMode::is_enabled(), context->results.data(), context->results.size());
+    uint64_t needed = 0;
+    for (int64_t i = 0; i < std::min<int64_t>(64, node->saved_data["inputs"].toInt()); i++) {
+      needed |= uint64_t(node->needs_input_grad(i)) << i;
+    }
+    int ok = rtBackward(context->owner, rule, c10::GradMode::is_enabled(), needed, context->results.data(), context->results.size());
     TORCH_CHECK(ok, "a backward rule failed");
     return std::move(context->gradients);
   }

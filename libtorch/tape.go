@@ -61,6 +61,11 @@ func (w *Worker) taped(name string, args []any, call func() []Tensor) []Tensor {
 	return results
 }
 
+func (t *tape) made(tensor Tensor) bool {
+	_, own := t.ordinals[tensor]
+	return own
+}
+
 func (t *tape) sign(arg any) {
 	switch v := arg.(type) {
 	case Tensor:

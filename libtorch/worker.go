@@ -5,6 +5,7 @@ import "C"
 
 import (
 	"errors"
+	"math/rand/v2"
 	"runtime"
 	"runtime/cgo"
 	"sync"
@@ -19,6 +20,7 @@ type Mode struct {
 	Dropout     bool  // drop units at random
 	SecondOrder bool  // use only operators that have second derivatives on every device
 	Compute     DType // the type of activations; float32 if unset
+	Blank       bool  // Uniform and Normal leave their values unset, for weights that are about to be loaded
 	Int8        bool  // multiply by a Constant in 8 bits; only in inference, in float32, where HasInt8
 }
 
@@ -32,18 +34,21 @@ type Worker struct {
 	turn    sync.Mutex
 	closed  bool
 
-	mode    Mode
-	slots   []slot
-	scopes  [][]Tensor // scopes[0] lasts as long as the worker
-	live    int
-	words   []int64 // the arguments of the call being made
-	made    []Tensor
-	failed  *Error              // the panic of a backward rule, on its way through C++
-	hubs    int                 // counts the weights that have been reused
-	factors map[int][2][]Tensor // during Grad, by hub: those of its gradient
-	shared  map[any]any
-	trace   func(operator string)
-	tape    *tape // while a Replayer follows a step
+	mode       Mode
+	slots      []slot
+	scopes     [][]Tensor // scopes[0] lasts as long as the worker
+	live       int
+	words      []int64 // the arguments of the call being made
+	made       []Tensor
+	failed     *Error              // the panic of a backward rule, on its way through C++
+	hubs       int                 // counts the weights that have been reused
+	factors    map[int][2][]Tensor // during Grad, by hub: those of its gradient
+	needed     uint64              // during a rule: a bit for each input whose gradient is wanted
+	shared     map[any]any
+	drawsMasks bool
+	offsets    *rand.Rand // of dropout's masks
+	trace      func(operator string)
+	tape       *tape // while a Replayer follows a step
 }
 
 // NewWorker starts a worker whose CPU operators use the given number of threads.
@@ -52,7 +57,7 @@ func NewWorker(device Device, threads int) (*Worker, error) {
 	if err = errors.Join(Library().Mismatch, err); err != nil {
 		return nil, err
 	}
-	w := &Worker{device: device, jobs: make(chan func()), scopes: make([][]Tensor, 1), factors: map[int][2][]Tensor{}, shared: map[any]any{}}
+	w := &Worker{device: device, drawsMasks: device.IsCUDA(), jobs: make(chan func()), scopes: make([][]Tensor, 1), factors: map[int][2][]Tensor{}, shared: map[any]any{}}
 	w.handle = cgo.NewHandle(w)
 	go func() {
 		runtime.LockOSThread() // never unlocked, so libtorch's thread-local state ends with the thread
@@ -152,7 +157,10 @@ func (w *Worker) setMode(mode Mode) {
 }
 
 // Seed restarts the worker's own random generator.
-func (w *Worker) Seed(seed uint64) { check("seed", C.rt_seed(w.context, C.uint64_t(seed))) }
+func (w *Worker) Seed(seed uint64) {
+	check("seed", C.rt_seed(w.context, C.uint64_t(seed)))
+	w.offsets = rand.New(rand.NewPCG(seed, 0))
+}
 
 // Synchronize waits for the work queued on the device.
 func (w *Worker) Synchronize() { check("synchronize", C.rt_synchronize(w.context)) }

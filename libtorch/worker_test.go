@@ -122,12 +122,16 @@ func TestWorkersDoNotShareRandomness(t *testing.T) {
 	}
 }
 
-func TestBernoulliHasItsProbability(t *testing.T) {
+func TestMasksHaveTheirProbabilityAndDependOnTheSeedAlone(t *testing.T) {
 	torchtest.Run(t, func(w *libtorch.Worker) {
-		for _, p := range []float64{0.1, 0.7, 1} {
-			// Each of a draw's four elements in turn; the standard error is under 0.002.
-			shares := w.Bernoulli(p, 100_001, 4).To(libtorch.Float64).SumOver(0).Scale(1.0 / 100_001)
-			torchtest.Close(t, "share", shares.Doubles(), []float64{p, p, p, p}, 0.006)
+		for _, keep := range []float64{0.1, 0.7, 1} {
+			draw := func(count int) Tensor { return w.DropoutMask(keep, libtorch.Float64, count).Scale(keep) }
+			w.Seed(3)
+			short := draw(1000)
+			a, b := draw(400_000), draw(400_000) // the standard error is under 0.001
+			torchtest.Close(t, "the shares kept by one and by two", []float64{a.Mean().Item(), a.Mul(b).Mean().Item()}, []float64{keep, keep * keep}, 0.004)
+			w.Seed(3)
+			torchtest.Close(t, "a mask after longer ones", draw(1000).Doubles(), short.Doubles(), 0)
 		}
 	})
 }

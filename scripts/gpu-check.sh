@@ -13,7 +13,7 @@ trap 'rm -rf "$work"' EXIT
 exec > >(tee "${OUT:-$work}/gpu-check.txt") 2>&1
 
 libraries=$("$python" -c 'import torch; print(torch.__path__[0])')/lib || exit 1
-export LD_LIBRARY_PATH=$libraries${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH} RESTYLE_DEVICE=$device
+export LD_LIBRARY_PATH=$PWD:$libraries${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH} RESTYLE_DEVICE=$device RESTYLE=$PWD/restyle ROUNDS=1
 export HF_HUB_OFFLINE=1 RESTYLE_PRETRAINED=${RESTYLE_PRETRAINED:-$PWD/pretrained/t5}
 failed=()
 
@@ -51,6 +51,7 @@ resumes() {
 }
 
 check doctor ./restyle doctor
+[ "$device" = cpu ] || check "the plug-in" grep 'with CUDA graphs' <(./restyle doctor)
 check "derivatives" ./libtorch.test
 check "layers against PyTorch" ./nn.test
 check "search" ./search.test
@@ -62,8 +63,11 @@ check "MAML" ./meta.test
 check "meta-gradients" ./agent.test -test.run 'Meta|InnerSteps'
 check "T5 against Transformers" ./t5.test
 check "pretrained judges" ./judge.test
-check "models against the CPU" ./gpucheck "$device" corpus "$work/models"
-check "models against PyTorch" "$python" twins.py "$device" "$work"/models/*
+check "replayed steps" ./agent.test -test.run Replay
+check "T5 against the CPU" ./gpucheck "$device" corpus "$work/t5-check" t5 32 </dev/null
+for subject in quick atts2s crossalign vae deleteretrieve sttbt st2-crossalign st2-vae controller; do
+  check "$subject against the CPU and PyTorch" "$python" steps.py "$device" corpus $subject
+done
 check "train the default" beats_copying --data corpus --set train.steps=500 -o "$work/default"
 check "transfer with the default" transfer default
 check "transfer with a mixture" transfer default --system mat

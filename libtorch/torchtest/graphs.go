@@ -8,6 +8,7 @@ func Graphs(w *libtorch.Worker) libtorch.Graphs {
 	if graphs := w.Graphs(); graphs != nil {
 		return graphs
 	}
+	w.DrawMasks()
 	return standIn{}
 }
 

@@ -171,12 +171,12 @@ func (a *Agent) GuideBy(sentences text.Styles) {
 }
 
 // Load reads the agent that was saved in a folder.
-func Load(w *libtorch.Worker, folder string) (*Agent, error) {
+func Load(w *libtorch.Worker, folder string) (a *Agent, err error) {
 	var d description
 	if err := run.ReadJSON(filepath.Join(folder, DescriptionFile), &d); err != nil {
 		return nil, err
 	}
-	a, err := d.build(w)
+	w.In(libtorch.Mode{Blank: true}, func() { w.Scope(func() { a, err = d.build(w) }) })
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", folder, err)
 	}

@@ -44,11 +44,12 @@ func checkReplays[B any](t *testing.T, w *libtorch.Worker, a *agent.Agent, objec
 		}
 		return weights, result
 	}
+	graphs := torchtest.Graphs(w)
 	want, _ := fit(nil)
 	if lastReport := 3 * len(objective.Groups); reads > lastReport {
 		t.Errorf("%d reads in %d steps, want only the last report's %d", reads, settings.Steps, lastReport)
 	}
-	got, result := fit(torchtest.Graphs(w))
+	got, result := fit(graphs)
 	if result.Graphs == 0 {
 		t.Error("no step was replayed")
 	}

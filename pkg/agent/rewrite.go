@@ -173,12 +173,12 @@ func (r *Rewriter) find(ctx context.Context, direction corpus.Direction, pieces 
 
 // batchSize keeps a CPU's batch within its caches, and gives a GPU enough to do.
 func (r *Rewriter) batchSize(length int, options Options) int {
-	rows, tokens, width := 256, 16_000, max(1, options.Beam, options.NBest)
+	rows, tokens, width := 256, 8_000, max(1, options.Beam, options.NBest)
 	if r.worker().Device().IsCUDA() {
-		rows, tokens = 2048, 128_000
+		rows, tokens = 2048, 96_000
 	}
 	if r.Pretrained() { // whose every row keeps the keys and values of all its tokens
-		rows, tokens = rows/2, tokens/2/width
+		rows, tokens = rows/2, tokens*3/4/width
 	}
 	return cmp.Or(options.Batch, max(1, min(rows/width, tokens/max(1, length))))
 }
@@ -189,7 +189,14 @@ func (r *Rewriter) decode(direction corpus.Direction, pieces []*piece, options O
 	for i, p := range pieces {
 		inputs[i] = r.input(direction, p.read)
 	}
-	state, lexicons := r.writer.Start(inputs, options.DeletionPenalty)
+	var state search.State
+	var lexicons []text.Lexicon
+	r.worker().Scope(func() { // frees the encoder's work
+		state, lexicons = r.writer.Start(inputs, options.DeletionPenalty)
+		for _, t := range state.Tensors() {
+			t.Escape()
+		}
+	})
 	guided, wanted := r.Guided() && options.Strength > 0, max(1, options.NBest)
 	reranked := guided && !options.Sample && options.Beam > 1
 	if reranked {

@@ -24,6 +24,15 @@ func NewProjection(p Path, in, out int) Linear {
 // Forward maps x [..., in] to [..., out].
 func (l Linear) Forward(x Tensor) Tensor { return l.Weight.Linear(x, l.Bias) }
 
+// LogProbability is that of each row's class under the layer's logits, for x [rows, in].
+func (l Linear) LogProbability(x, classes Tensor) Tensor {
+	var bias Tensor
+	if l.Bias != nil {
+		bias = l.Bias.Cast()
+	}
+	return LinearLogProbability(x, l.Weight.Cast(), bias, classes)
+}
+
 func uniform(p Path, fanIn int, shape ...int) Tensor {
 	bound := 1 / math.Sqrt(float64(fanIn))
 	return p.Worker().Uniform(-bound, bound, shape...)
@@ -70,8 +79,7 @@ func (d Dropout) Forward(x Tensor) Tensor {
 	if d == 0 || !w.Mode().Dropout {
 		return x
 	}
-	keep := 1 - float64(d)
-	return x.Mul(w.Bernoulli(keep, x.Shape()...).To(x.DType()).Scale(1 / keep))
+	return x.Mul(w.DropoutMask(1-float64(d), x.DType(), x.Shape()...))
 }
 
 // FeedForward is a residual block that widens, rectifies and narrows.

@@ -132,6 +132,28 @@ func TestOwnDerivativesMatchFiniteDifferences(t *testing.T) {
 			torchtest.CheckGradients(t, torchtest.Doubles(w.Normal(2, 3, 4)), func(x []Tensor) Tensor {
 				return nn.LogProbability(x[0], w.Ints([]int{3, 0, 0})).Square().Sum()
 			})
+			torchtest.CheckGradients(t, torchtest.Doubles(w.Normal(1, 3, 2), w.Normal(1, 4, 2), w.Normal(1, 4)), func(x []Tensor) Tensor {
+				return nn.LinearLogProbability(x[0], x[1], x[2], w.Ints([]int{3, 0, 0})).Square().Sum()
+			})
+		})
+	})
+}
+
+func TestAGivenConstantEqualsOneThatIsFed(t *testing.T) {
+	torchtest.Run(t, func(w *libtorch.Worker) {
+		params := nn.NewParams(w)
+		lstm, x, constant := nn.NewLSTM(params.Root(), 3+8, 5, 2, 0), w.Normal(1, 2, 4, 3), w.Normal(1, 2, 8).Leaf()
+		w.In(libtorch.Mode{Grad: true}, func() {
+			var got Tensor
+			feed := func(end Tensor) Tensor {
+				return lstm.Forward(libtorch.Cat(2, x, end.Unsqueeze(1).Expand(-1, 4, -1))).Square().Sum()
+			}
+			lstm.Given(constant, func(standIn Tensor) { got = feed(standIn) })
+			inputs := append(nn.Values(params.All()), constant)
+			want := libtorch.Grad(feed(constant), inputs, libtorch.FreeGraph)
+			for i, gradient := range libtorch.Grad(got, inputs, libtorch.FreeGraph) {
+				torchtest.Close(t, "a gradient", gradient.Doubles(), want[i].Doubles(), 1e-5)
+			}
 		})
 	})
 }

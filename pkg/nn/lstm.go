@@ -22,14 +22,20 @@ func newCell(p Path, suffix string, in, width int) cell {
 
 // step maps x [batch, in] and the state h, c [batch, width] to the next state.
 func (l cell) step(x, h, c Tensor) (Tensor, Tensor) {
-	return l.gate(l.inputWeight.Linear(x, l.inputBias).Add(l.hiddenWeight.Linear(h, l.hiddenBias)), c)
+	fromInput := l.inputWeight.Linear(x, l.inputBias)
+	defer fromInput.Free()
+	return l.gate(l.hiddenWeight.addLinear(fromInput, h, l.hiddenBias), c)
 }
 
-// gate maps the gates' inputs [batch, 4·width] and c to the next state.
+// gate maps the gates' inputs [batch, 4·width] and c to the next state. It frees the inputs, which no derivative needs.
 func (l cell) gate(inputs, c Tensor) (Tensor, Tensor) {
-	gates := inputs.Split(1, l.width, l.width, l.width, l.width)
-	c = gates[1].Sigmoid().Mul(c).AddProduct(gates[0].Sigmoid(), gates[2].Tanh())
-	return gates[3].Sigmoid().Mul(c.Tanh()), c
+	defer inputs.Free()
+	h := inputs.Worker().Only(func() Tensor {
+		gates := inputs.Split(1, l.width, l.width, l.width, l.width)
+		c = gates[1].Sigmoid().Mul(c).AddProduct(gates[0].Sigmoid(), gates[2].Tanh()).Escape()
+		return gates[3].Sigmoid().Mul(c.Tanh())
+	})
+	return h, c
 }
 
 // run maps x [batch, time, in] to [batch, time, width], from a state of zeros.
@@ -40,7 +46,7 @@ func (l cell) run(x Tensor) Tensor {
 		c, recurrent := h, l.hiddenWeight.Cast().Reuse()
 		outputs := x.Linear(l.inputWeight.Cast(), l.inputBias.Cast().Add(l.hiddenBias.Cast())).Unbind(1)
 		for t, input := range outputs {
-			h, c = l.gate(input.Add(recurrent(h)), c)
+			h, c = l.gate(recurrent(h, input), c)
 			outputs[t] = h
 		}
 		return libtorch.Stack(1, outputs...)
@@ -96,6 +102,19 @@ func (l LSTM) Step(x Tensor, state []Tensor) (output Tensor, next []Tensor) {
 	return x, next
 }
 
+// Given is for inputs that end, at every step, in constant [batch, columns]. body gets what to end them in instead. On a
+// CPU that is each sentence's number, one-hot, for which the first layer has the constant's product ready.
+func (l LSTM) Given(constant Tensor, body func(standIn Tensor)) {
+	w, weight, batch, columns := constant.Worker(), l.layers[0].inputWeight, constant.Size(0), constant.Size(1)
+	if w.Device().IsCUDA() || 2*batch > columns || weight.params.Frozen() {
+		body(constant)
+		return
+	}
+	parts := weight.Cast().Split(1, weight.value.Size(1)-columns, columns)
+	folded := libtorch.Cat(1, parts[0], parts[1].Contiguous().Linear(constant.Contiguous(), Tensor{}))
+	With([]*Param{weight}, []Tensor{folded}, func() { body(w.Identity(constant.DType(), batch)) })
+}
+
 // State is a state for Step in which every h and c is initial [batch, width].
 func (l LSTM) State(initial Tensor) []Tensor {
 	state := make([]Tensor, 2*len(l.layers))
@@ -134,13 +153,17 @@ func (l BiLSTM) Forward(x Tensor, lengths []int) Tensor {
 			order[i] = i
 		}
 	}
-	index := x.Worker().Ints(order, len(lengths), time)
+	w := x.Worker()
+	index := w.Ints(order, len(lengths), time)
 	reverse := func(x Tensor) Tensor { return x.Reshape(len(order), -1).Rows(index) }
 	for i := range l.forward {
 		if i > 0 {
 			x = l.drop.Forward(x)
 		}
-		x = libtorch.Cat(2, l.forward[i].run(x), reverse(l.backward[i].run(reverse(x))))
+		x = w.Only(func() Tensor {
+			backward := w.Only(func() Tensor { return reverse(l.backward[i].run(reverse(x))) })
+			return libtorch.Cat(2, l.forward[i].run(x), backward)
+		})
 	}
 	return x
 }

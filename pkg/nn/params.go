@@ -21,7 +21,7 @@ type Param struct {
 
 	params   *Params
 	value    Tensor
-	unrolled func(Tensor) Tensor // while unrolled
+	unrolled libtorch.Product // while unrolled
 }
 
 // Tensor is the parameter's current value, which under Params.With is a fast weight.
@@ -31,22 +31,26 @@ func (p *Param) Tensor() Tensor { return p.value }
 func (p *Param) Cast() Tensor { return p.value.To(p.params.worker.Mode().Compute) }
 
 // Linear is x·pᵀ + bias, in the fastest way that the state of the parameters allows. The bias may be nil.
-func (p *Param) Linear(x Tensor, bias *Param) Tensor {
+func (p *Param) Linear(x Tensor, bias *Param) Tensor { return p.addLinear(Tensor{}, x, bias) }
+
+// addLinear is Linear, added to a matrix if that is defined.
+func (p *Param) addLinear(addend, x Tensor, bias *Param) Tensor {
 	var b Tensor
 	if bias != nil {
 		b = bias.Cast()
 	}
 	switch {
+	case p.params.Frozen() && addend.Defined():
+		return p.params.Derive(p.Name, p.Cast).AddLinear(addend, x, b)
 	case p.params.Frozen():
 		return p.params.Derive(p.Name, p.Cast).Linear(x, b)
 	case p.params.unrolling:
 		if p.unrolled == nil {
 			p.unrolled = p.Cast().Reuse()
 		}
-		if bias == nil {
-			return p.unrolled(x)
-		}
-		return p.unrolled(x).Add(b)
+		return p.unrolled(x, slices.DeleteFunc([]Tensor{b, addend}, func(t Tensor) bool { return !t.Defined() })...)
+	case addend.Defined():
+		return x.Linear(p.Cast(), b).Add(addend)
 	default:
 		return x.Linear(p.Cast(), b)
 	}

@@ -29,7 +29,7 @@ type State interface {
 	Reorder(rows []int, width int)
 	// Rewind forgets the last counts[row] tokens of the latest Step.
 	Rewind(counts []int)
-	// Tensors lists what the state holds, so that the search can free all else.
+	// Tensors lists what the state holds, so that all else can be freed.
 	Tensors() []Tensor
 }
 

@@ -82,7 +82,7 @@ func New(w *libtorch.Worker, settings config.Model, v *Vocabulary) *Model {
 	// At PyTorch's scale the source fades through the layers, and attention takes thousands of steps to catch on.
 	const gain = 2.0
 	for _, param := range params.All() {
-		if param.Tensor().Rank() == 2 && param.RowNames == nil {
+		if param.Tensor().Rank() == 2 && param.RowNames == nil && !w.Mode().Blank {
 			w.NoGrad(func() { param.Tensor().Assign(param.Tensor().Scale(gain)) })
 		}
 	}
@@ -175,10 +175,12 @@ func (b *batch) LogLikelihoods() Tensor {
 		carry = m.step(tokens[t], carry, b.size, attend)
 		attentional[t] = carry[len(carry)-1]
 	})
-	// Only real positions reach the output layer.
-	logits := m.logits(libtorch.Cat(0, attentional...).Rows(w.Ints(b.positions)), func(row int) int { return b.styles[b.owners[row]] })
-	words := nn.LogProbability(logits, w.Ints(b.written))
-	return w.Zeros(words.DType(), b.size).ScatterAdd(0, w.Ints(b.owners), words)
+	return b.targets.LogLikelihoods(libtorch.Cat(0, attentional...), b.size, func(rows Tensor, t model.Targets) Tensor {
+		if len(m.outputs) == 1 {
+			return m.outputs[0].LogProbability(rows, w.Ints(t.Words))
+		}
+		return nn.LogProbability(m.logits(rows, func(row int) int { return b.styles[t.Owners[row]%b.size] }), w.Ints(t.Words))
+	})
 }
 
 // Start implements model.Model.

@@ -9,13 +9,11 @@ type batch struct {
 	model                            *Model
 	size, sourceLength, targetLength int
 
-	source  []int // [batch, source]
-	lengths []int // [batch]
-	styles  []int // [batch]
-	read    []int // [target, batch]: Start, then the target
-
-	// For each target token: where in read it is predicted, its number, and its sentence.
-	positions, written, owners []int
+	source  []int         // [batch, source]
+	lengths []int         // [batch]
+	styles  []int         // [batch]
+	read    []int         // [target, batch]: Start, then the target
+	targets model.Targets // as rows of the flattened read
 }
 
 // Prepare implements model.Model.
@@ -36,7 +34,7 @@ func (m *Model) layOut(pairs []model.Pair, layout model.Layout) *batch {
 		previous := search.Start
 		for t, token := range model.Ended(pair.Target) {
 			b.read[t*b.size+i], previous = previous, v.Target.ID(token)
-			b.positions, b.written, b.owners = append(b.positions, t*b.size+i), append(b.written, previous), append(b.owners, i)
+			b.targets.Add(t*b.size+i, previous, i)
 		}
 	}
 	return b
@@ -45,6 +43,6 @@ func (m *Model) layOut(pairs []model.Pair, layout model.Layout) *batch {
 // Arrays implements model.Batch.
 func (b *batch) Arrays() map[string]any {
 	return map[string]any{
-		"source": b.source, "lengths": b.lengths, "styles": b.styles, "read": b.read, "positions": b.positions, "written": b.written,
+		"source": b.source, "lengths": b.lengths, "styles": b.styles, "read": b.read, "positions": b.targets.Positions, "written": b.targets.Words,
 	}
 }

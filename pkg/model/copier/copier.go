@@ -177,7 +177,7 @@ func (b *batch) LogLikelihoods() Tensor {
 
 	// The costly output layer runs only where the target does not simply go on at the cursor.
 	h = m.drop.Forward(m.generator.Forward(h.Reshape(-1, m.width).Rows(w.Ints(b.generatedAt))))
-	generated := nn.LogProbability(h.Linear(embedded[2], m.outputBias.Cast()), w.Ints(b.generated)).Exp()
+	generated := nn.LinearLogProbability(h, embedded[2], m.outputBias.Cast(), w.Ints(b.generated)).Exp()
 	generated = libtorch.Cat(0, w.Zeros(generated.DType(), 1), generated).IndexSelect(0, w.Ints(b.generatedRow)).Reshape(size, -1)
 
 	copied := copying.Mul(w.Floats(b.copies, copying.Shape()...)).SumOver(2)

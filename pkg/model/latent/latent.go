@@ -85,8 +85,8 @@ type Batch struct {
 	Source, Target model.Grid
 	From, To       []int // slots
 	Progress       float64
-	read           []int // [batch, target]: Start, then the target
-	positions      []int // those that are not padding, as rows of the flattened [batch, target]
+	read           []int         // [batch, target]: Start, then the target
+	targets        model.Targets // as rows of the flattened [batch, target]
 }
 
 // LayOut numbers the pairs.
@@ -101,7 +101,7 @@ func (c *Coder) LayOut(pairs []model.Pair, layout model.Layout) *Batch {
 	for i, length := range b.Target.Lengths {
 		b.read = append(append(b.read, search.Start), b.Target.IDs[i*b.Target.Length:][:b.Target.Length-1]...)
 		for t := range length {
-			b.positions = append(b.positions, i*b.Target.Length+t)
+			b.targets.Add(i*b.Target.Length+t, b.Target.IDs[i*b.Target.Length+t], i)
 		}
 	}
 	return b
@@ -111,7 +111,7 @@ func (c *Coder) LayOut(pairs []model.Pair, layout model.Layout) *Batch {
 func (b *Batch) Arrays() map[string]any {
 	return map[string]any{
 		"source": b.Source.IDs, "lengths": b.Source.Lengths, "from": b.From, "to": b.To,
-		"read": b.read, "target": b.Target.IDs, "positions": b.positions,
+		"read": b.read, "target": b.Target.IDs, "positions": b.targets.Positions,
 	}
 }
 
@@ -130,11 +130,12 @@ func (c *Coder) Encode(x Tensor, lengths []int) Tensor {
 func (c *Coder) Teach(b *Batch, latent Tensor) (states, logLikelihoods Tensor) {
 	w, size, time := c.params.Worker(), len(b.To), b.Target.Length
 	x := c.drop.Forward(c.word.Forward(w.Ints(b.read, size, time)))
-	states = c.decoder.Forward(libtorch.Cat(2, x, latent.Unsqueeze(1).Expand(-1, time, -1)))
-	positions := w.Ints(b.positions)
-	logits := c.output.Forward(c.drop.Forward(states.Reshape(size*time, -1).Rows(positions)))
-	words := nn.LogProbability(logits, w.Ints(b.Target.IDs).IndexSelect(0, positions))
-	return states, w.Zeros(words.DType(), size*time).ScatterAdd(0, positions, words).Reshape(size, time).SumOver(1)
+	c.decoder.Given(latent, func(latent Tensor) {
+		states = c.decoder.Forward(libtorch.Cat(2, x, latent.Unsqueeze(1).Expand(-1, time, -1)))
+	})
+	return states, b.targets.LogLikelihoods(states.Reshape(size*time, -1), size, func(rows Tensor, t model.Targets) Tensor {
+		return c.output.LogProbability(c.drop.Forward(rows), w.Ints(t.Words))
+	})
 }
 
 // Improvise runs the decoder on its own output, and returns its states [batch, time, width]. Each step reads the mean
@@ -144,11 +145,13 @@ func (c *Coder) Improvise(latent Tensor, time int, temperature float64) Tensor {
 	x := c.word.Forward(w.Ints(slices.Repeat([]int{search.Start}, size)))
 	carry, states := c.decoder.State(w.Zeros(x.DType(), x.Shape()...)), make([]Tensor, time)
 	blend := c.word.Weight.Cast().T().Reuse()
-	c.params.Unrolled(time, func(t int) {
-		if t > 0 {
-			x = blend(c.output.Forward(states[t-1]).Scale(1 / temperature).Softmax())
-		}
-		states[t], carry = c.decoder.Step(libtorch.Cat(1, c.drop.Forward(x), latent), carry)
+	c.decoder.Given(latent, func(latent Tensor) {
+		c.params.Unrolled(time, func(t int) {
+			if t > 0 {
+				x = blend(c.output.Forward(states[t-1]).Scale(1 / temperature).Softmax())
+			}
+			states[t], carry = c.decoder.Step(libtorch.Cat(1, c.drop.Forward(x), latent), carry)
+		})
 	})
 	return libtorch.Stack(1, states...)
 }

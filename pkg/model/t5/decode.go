@@ -15,6 +15,7 @@ import (
 type state struct {
 	*Model
 	cache, memory []Tensor // each layer's keys, then its values, [places, heads, slots or source, headWidth]
+	turned        bool     // the memory's keys are [places, heads, headWidth, source], for Tensor.TimesStore
 	padding       Tensor   // of the sources, [places, 1, 1, source]
 	used          int      // slots
 	places        []int    // of the sentences that are left. They fill the first places, in any order.
@@ -41,7 +42,7 @@ func (m *Model) Start(inputs []model.Input, _ float64) (search.State, []text.Lex
 
 func (m *Model) start(sources [][]int) *state {
 	w, packed, count := m.worker(), pack(sources), len(sources)
-	s := &state{Model: m, own: make([]int, count), width: 1, histories: make([][]int, count)}
+	s := &state{Model: m, own: make([]int, count), turned: !w.FusesAttention(count), width: 1, histories: make([][]int, count)}
 	lengths := make([]int, count)
 	for i, source := range sources {
 		s.places, lengths[i] = append(s.places, i), len(source)
@@ -59,7 +60,11 @@ func (m *Model) start(sources [][]int) *state {
 		encoded, index := m.encode(packed), w.Ints(cells, count, m.Heads, length)
 		for _, b := range m.decoder.blocks {
 			heads := b.memory.joined(encoded).Reshape(-1, m.HeadWidth)
-			s.memory = append(s.memory, heads.Rows(index).Escape(), heads.Narrow(0, m.Heads, heads.Size(0)-m.Heads).Rows(index).Escape())
+			keys := heads.Rows(index)
+			if s.turned {
+				keys = keys.T().Contiguous()
+			}
+			s.memory = append(s.memory, keys.Escape(), heads.Narrow(0, m.Heads, heads.Size(0)-m.Heads).Rows(index).Escape())
 			w.Sweep(encoded, index)
 		}
 	})
@@ -98,8 +103,15 @@ func (s *state) read(tokens [][]int) Tensor {
 	bias := s.positionBias(s.decoder, buckets).Reshape(s.Heads, places, each, slots).Transpose(0, 1).Contiguous()
 	padding, attended := s.padding.Narrow(0, 0, places), s.Heads*s.HeadWidth
 	shape := func(length int) []int { return []int{places, s.Heads, length, s.HeadWidth} }
-	attend := func(queries Tensor, stores []Tensor, length int, bias Tensor) Tensor {
-		read := queries.Heads(places, s.Heads, s.HeadWidth, 0).Attend(stores[0].Block(shape(length)), stores[1].Block(shape(length)), bias, 1)
+	attend := func(x Tensor, stores []Tensor, turned bool, bias Tensor) (read Tensor) {
+		switch queries, block := x.Heads(places, s.Heads, s.HeadWidth, 0), shape(bias.Size(3)); {
+		case turned:
+			read = queries.TimesStore(stores[0]).Add(bias).Softmax().TimesStore(stores[1])
+		case w.FusesAttention(places):
+			read = queries.Attend(stores[0].Block(block), stores[1].Block(block), bias, 1)
+		default:
+			read = queries.MatMul(stores[0].Block(block).T()).Add(bias).Softmax().TimesStore(stores[1])
+		}
 		return read.Transpose(1, 2).Reshape(places*each, attended)
 	}
 	x := s.run(s.decoder, ids, func(layer int, b *block, x Tensor) Tensor {
@@ -107,9 +119,9 @@ func (s *state) read(tokens [][]int) Tensor {
 		for i, store := range stores {
 			store.Block(shape(each), 0, 0, s.used).Assign(qkv.Heads(places, s.Heads, s.HeadWidth, (1+i)*attended))
 		}
-		return attend(qkv, stores, slots, bias)
+		return attend(qkv, stores, false, bias)
 	}, func(layer int, b *block, x Tensor) Tensor {
-		return attend(b.query.joined(x), s.memory[2*layer:], s.memory[0].Size(2), padding)
+		return attend(b.query.joined(x), s.memory[2*layer:], s.turned, padding)
 	})
 	s.used = slots
 	return s.logits(x.IndexSelect(0, w.Ints(order))).Narrow(0, 0, len(tokens)*count)
@@ -120,7 +132,7 @@ func (s *state) reserve(places, more int) {
 	if s.cache != nil && s.used+more <= s.cache[0].Size(2) {
 		return
 	}
-	old, memory := s.cache, s.memory[0]
+	old, memory := s.cache, s.memory[1]
 	slots := max(s.width*memory.Size(2), s.used*3/2) + more
 	s.cache = make([]Tensor, len(s.memory))
 	for i := range s.cache {
