@@ -40,7 +40,9 @@ def timed(*command: object, stdin: str = "") -> Timed:
         source.write(stdin)
         source.seek(0)
         environment = {"RESTYLE_LOG_LEVEL": "error", **os.environ}
-        printed = subprocess.check_output([sys.executable, "-S", "-c", MEASURE, *map(str, command)], stdin=source, env=environment, text=True)
+        printed = subprocess.check_output(
+            [sys.executable, "-S", "-c", MEASURE, *map(str, command)], stdin=source, env=environment, text=True
+        )
     output, _, figures = printed.rpartition("\n")
     status, seconds, peak_mb = figures.split()
     if status != "0":

@@ -10,12 +10,16 @@ from pathlib import Path
 LONGEST, BATCH = 256, 64
 
 
-def rewriter(folder: Path, prompt: str, precision: str = "float32", workers: int = 1, threads: int = 0) -> Callable[[list[str]], list[str]]:
+def rewriter(
+    folder: Path, prompt: str, precision: str = "float32", workers: int = 1, threads: int = 0
+) -> Callable[[list[str]], list[str]]:
     import ctranslate2
     from tokenizers import Tokenizer
 
     tokenizer = Tokenizer.from_file(str(folder / "merged" / "tokenizer.json"))
-    translator = ctranslate2.Translator(str(folder / "converted"), compute_type=precision, inter_threads=workers, intra_threads=threads)
+    translator = ctranslate2.Translator(
+        str(folder / "converted"), compute_type=precision, inter_threads=workers, intra_threads=threads
+    )
 
     def rewrite(lines: list[str]) -> list[str]:
         sources = [tokenizer.encode(prompt + line).tokens for line in lines]

@@ -10,7 +10,14 @@ from pathlib import Path
 
 from common import print_table, restyle
 
-TRAINING = ["-c", "small", "--set=model.width=32", "--set=train.steps=100", "--set=train.validate_every=100", "--set=semi.lines=2000"]
+TRAINING = [
+    "-c",
+    "small",
+    "--set=model.width=32",
+    "--set=train.steps=100",
+    "--set=train.validate_every=100",
+    "--set=semi.lines=2000",
+]
 WORDS = 8  # of each line that is rewritten
 
 

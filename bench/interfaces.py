@@ -19,12 +19,18 @@ SINGLY = 24  # lines that are sent one at a time
 
 
 @contextmanager
-def interfaces(run: Path, style: str, system: str, options: dict[str, object], models: Path | None = None) -> Iterator[dict[str, Rewrite]]:
+def interfaces(
+    run: Path, style: str, system: str, options: dict[str, object], models: Path | None = None
+) -> Iterator[dict[str, Rewrite]]:
     """options are keys of decode. models is the hub's cache, for a pretrained run."""
     settings = {f"decode.{key}": value for key, value in options.items()} | {"device": "cpu"}
     with ExitStack() as stack:
-        command = stack.enter_context(Conversation(RESTYLE, "transfer", run, "--to", style, "--system", system, *assignments(settings)))
-        api = stack.enter_context(Conversation(API, "transfer", run, style, system, *(f"{key}={value}" for key, value in settings.items())))
+        command = stack.enter_context(
+            Conversation(RESTYLE, "transfer", run, "--to", style, "--system", system, *assignments(settings))
+        )
+        api = stack.enter_context(
+            Conversation(API, "transfer", run, style, system, *(f"{key}={value}" for key, value in settings.items()))
+        )
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
         if models:
             (folder / "models").symlink_to(models)
@@ -67,9 +73,20 @@ def race_rewriting(programs: dict[str, Rewrite], lines: list[str], singly: bool,
     return rows
 
 
-def race_cold(path: str, size: str, ours: Callable[[], Timed], peer: str, theirs: Callable[[], Timed], first_output: bool) -> Iterator[Row]:
+def race_cold(
+    path: str, size: str, ours: Callable[[], Timed], peer: str, theirs: Callable[[], Timed], first_output: bool
+) -> Iterator[Row]:
     """Whole processes: their peak memory and, for one line, the time to its rewrite."""
     own, other = zip(*((ours(), theirs()) for _ in range(ROUNDS if first_output else 1)), strict=True)
     if first_output:
-        yield Row(f"first output, {path}", size, "command", "ms", [1000 * t.seconds for t in own], peer, [1000 * t.seconds for t in other], 2)
+        yield Row(
+            f"first output, {path}",
+            size,
+            "command",
+            "ms",
+            [1000 * t.seconds for t in own],
+            peer,
+            [1000 * t.seconds for t in other],
+            2,
+        )
     yield Row(f"memory, {path}", size, "command", "MB", [t.peak_mb for t in own], peer, [t.peak_mb for t in other], 2)

@@ -18,7 +18,18 @@ def rewrite(model: Any, beam: int, size: int, lines: list[str]) -> list[str]:
     for start in range(0, len(ordered), size):
         chosen = ordered[start : start + size]
         ids, lengths, _ = model.src_vocab.sentences_to_ids([line.split() for line in chosen], bos=False, eos=True)
-        batch = Batch(torch.tensor(ids), torch.tensor(lengths), None, None, None, torch.arange(len(ids)), CPU, model.pad_index, model.eos_index, False)
+        batch = Batch(
+            torch.tensor(ids),
+            torch.tensor(lengths),
+            None,
+            None,
+            None,
+            torch.arange(len(ids)),
+            CPU,
+            model.pad_index,
+            model.eos_index,
+            False,
+        )
         limit = 2 * (lengths[0] + 4)  # restyle's
         written = search(model, batch, limit, beam, 1.0, generate_unk=False, autocast={"device_type": "cpu", "enabled": False})[0]
         for line, tokens in zip(chosen, model.trg_vocab.arrays_to_sentences(written), strict=True):

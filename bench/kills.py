@@ -18,7 +18,11 @@ def main() -> None:
     if len(sys.argv) != 3:
         sys.exit(__doc__)
     chance, rows, wrong = random.Random(1), list[list[object]](), 0
-    systems = [("mast", sys.argv[1], KILLS // 2), ("st2-vae", sys.argv[2], KILLS // 4 + 1), ("st2-crossalign", sys.argv[2], KILLS // 4)]
+    systems = [
+        ("mast", sys.argv[1], KILLS // 2),
+        ("st2-vae", sys.argv[2], KILLS // 4 + 1),
+        ("st2-crossalign", sys.argv[2], KILLS // 4),
+    ]
     with tempfile.TemporaryDirectory() as name:
         for preset, corpus, kills in systems:
             train = ["train", "--data", corpus, "-c", preset, "-c", "smoke", "--set=train.save_every=1ms", "-o"]

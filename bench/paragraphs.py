@@ -40,7 +40,13 @@ def main() -> None:
     notes = [sum(map(text.count, NOTES)) for text in (inputs, outputs)]
     print_table(
         ["seconds", "test BLEU", "copying", "greeted once", "notes dropped"],
-        [round(trained.seconds), bleu["final"][styles[1]], bleu["copy"][styles[1]], greeted, f"{notes[0] - notes[1]} of {notes[0]}"],
+        [
+            round(trained.seconds),
+            bleu["final"][styles[1]],
+            bleu["copy"][styles[1]],
+            greeted,
+            f"{notes[0] - notes[1]} of {notes[0]}",
+        ],
     )
 
 

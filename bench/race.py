@@ -61,7 +61,19 @@ class Row:
         costs = [f"{cost:,.{0 if cost >= 100 else 1}f} {self.unit}" for cost in (median(self.ours), median(self.theirs))]
         spread, share = f"{min(self.ratios()):.2f} to {max(self.ratios()):.2f}", f"{self.share:.0%}" if self.share else ""
         verdict = "" if self.target is None else f"{self.target:g}" + (" **short**" if self.short() else "")
-        return [self.path, self.size, self.interface, costs[0], self.peer, costs[1], median(self.ratios()), spread, share, verdict, self.note]
+        return [
+            self.path,
+            self.size,
+            self.interface,
+            costs[0],
+            self.peer,
+            costs[1],
+            median(self.ratios()),
+            spread,
+            share,
+            verdict,
+            self.note,
+        ]
 
 
 def rows_of(costs: Costs, path: str, size: str, unit: str, target: float | None) -> list[Row]:
@@ -71,7 +83,19 @@ def rows_of(costs: Costs, path: str, size: str, unit: str, target: float | None)
 
 
 def print_rows(rows: Iterable[Row]) -> None:
-    header: list[object] = ["path", "input", "through", "restyle", "fastest peer", "its cost", "ratio", "spread", "of the limit", "target", "note"]
+    header: list[object] = [
+        "path",
+        "input",
+        "through",
+        "restyle",
+        "fastest peer",
+        "its cost",
+        "ratio",
+        "spread",
+        "of the limit",
+        "target",
+        "note",
+    ]
     print_table(header, *(row.cells() for row in rows))
 
 
@@ -80,7 +104,9 @@ class Conversation:
 
     def __init__(self, *command: object) -> None:
         environment = {"RESTYLE_LOG_LEVEL": "error", **os.environ}
-        self.process = subprocess.Popen(list(map(str, command)), stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True, env=environment)
+        self.process = subprocess.Popen(
+            list(map(str, command)), stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True, env=environment
+        )
 
     def __enter__(self) -> "Conversation":
         return self

@@ -15,7 +15,9 @@ from race import Conversation, Row, race, rows_of, stopwatch
 def compare(files: list[Path], size: str) -> Iterator[Row]:
     hypotheses, references = (file.read_text().splitlines() for file in files)
     ours = partial(restyle, "score", "--hyp", files[0], "--ref", files[1], "--json")
-    theirs = partial(timed, sys.executable, "-m", "sacrebleu", files[1], "-i", files[0], "-m", "bleu", "chrf", "-b", "-w", 4, "-q")
+    theirs = partial(
+        timed, sys.executable, "-m", "sacrebleu", files[1], "-i", files[0], "-m", "bleu", "chrf", "-b", "-w", 4, "-q"
+    )
     commands = {"command": lambda: 1000 * ours().seconds, "sacreBLEU": lambda: 1000 * theirs().seconds}
     yield from rows_of(race(commands), "BLEU and chrF", size, "ms", 5)
 
@@ -26,7 +28,9 @@ def compare(files: list[Path], size: str) -> Iterator[Row]:
     if max(abs(a - b) for a, b in zip((scores["bleu"], scores["chrf"]), library(), strict=True)) > 1e-6:
         sys.exit("the scores differ from sacreBLEU's")
     with Conversation(API, "score", *files) as api:
-        yield from rows_of(race({"Go": lambda: 1000 * float(api.ask("")), "sacreBLEU": stopwatch(library)}), "BLEU and chrF", size, "ms", 5)
+        yield from rows_of(
+            race({"Go": lambda: 1000 * float(api.ask("")), "sacreBLEU": stopwatch(library)}), "BLEU and chrF", size, "ms", 5
+        )
 
 
 def rows(task: Path, folder: Path) -> Iterator[Row]:

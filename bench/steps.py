@@ -18,7 +18,7 @@ from race import Conversation, Row, print_rows, race, rows_of
 SUBJECTS = {"atts2s": "AttS2S", "quick": "the default agent", "crossalign": "CrossAlign", "vae": "the VAE"}
 SUBJECTS |= {"st2-crossalign": "MAML, CrossAlign", "st2-vae": "MAML, the VAE", "controller": "the controller"}
 COMPILED = ("st2-crossalign", "st2-vae", "controller")
-SMALL, LARGE = 8, 64  # sentences
+SMALL, LARGE = 8, 64  # sentences. A meta-step has half as many in each of its two batches.
 
 
 def milliseconds(program: Conversation, request: str) -> float:
@@ -27,9 +27,10 @@ def milliseconds(program: Conversation, request: str) -> float:
 
 def compare(device: str, corpus: Path, subject: str, size: int, compiles: bool = False) -> Iterator[Row]:
     path, target = f"training {SUBJECTS.get(subject, subject)}", None if subject not in SUBJECTS else 2 if device == "cpu" else 3
+    sentences = size // 2 if subject.startswith("st2") else size
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch, subject)
-        with Conversation(Path(RESTYLE).with_name("gpucheck"), device, corpus, folder, subject, size) as ours:
+        with Conversation(Path(RESTYLE).with_name("gpucheck"), device, corpus, folder, subject, sentences) as ours:
             ours.hear()
             with Conversation(sys.executable, Path(__file__).with_name("twin_steps.py"), device, folder) as twin:
                 twin.hear()
@@ -39,7 +40,9 @@ def compare(device: str, corpus: Path, subject: str, size: int, compiles: bool =
                         for program in (ours, twin):  # without the checks, and before any compiling
                             program.forget_peak()
                             program.ask(precision)
-                        yield Row(f"memory, {path}", f"{size} verses", "Go", "MB", [ours.peak_mb()], "PyTorch", [twin.peak_mb()], 2)
+                        yield Row(
+                            f"memory, {path}", f"{size} verses", "Go", "MB", [ours.peak_mb()], "PyTorch", [twin.peak_mb()], 2
+                        )
                         if compiles and subject in COMPILED:
                             programs["PyTorch, compiled"] = partial(milliseconds, twin, "fp32 compiled")
                     [row] = rows_of(race(programs), path + ", bf16" * (precision == "bf16"), f"{size} verses", "ms", target)

@@ -30,7 +30,7 @@ def convert(folder: Path, prompt: str) -> Rewrite:
     ctranslate2.converters.TransformersConverter(str(folder / "merged")).convert(str(folder / "converted"), force=True)
 
     def rewrite(lines: list[str]) -> list[str]:
-        outputs, ordered = {}, sorted(set(lines), key=len)
+        outputs, ordered = dict[str, str](), sorted(set(lines), key=len)
         for start in range(0, len(ordered), BATCH):
             chosen = ordered[start : start + BATCH]
             batch = tokenizer([prompt + line for line in chosen], return_tensors="pt", padding=True)
@@ -45,7 +45,13 @@ def convert(folder: Path, prompt: str) -> Rewrite:
 def rows(task: Path, folder: Path) -> Iterator[Row]:
     source, style = task.name.split("-to-")
     lines, references = ((task / f"test.{side}.txt").read_text().splitlines()[:LINES] for side in (source, style))
-    settings = {"pretrained": BASE, "partner.enabled": "false", "data.unit": "paragraph", "train.steps": 150, "train.validate_every": 150}
+    settings = {
+        "pretrained": BASE,
+        "partner.enabled": "false",
+        "data.unit": "paragraph",
+        "train.steps": 150,
+        "train.validate_every": 150,
+    }
     run = folder / "run"
     restyle("train", "--data", task_corpus(task, folder), "-c", "t5", "-c", "quick", *assignments(settings), "-o", run)
     shutil.rmtree(folder / "adapter", ignore_errors=True)
@@ -67,4 +73,6 @@ def rows(task: Path, folder: Path) -> Iterator[Row]:
         text = "".join(line + "\n" for line in chosen)
         command = partial(restyle, "transfer", run, "--to", style, "--beam=1", "--device=cpu", stdin=text)
         peer = partial(timed, sys.executable, Path(__file__).with_name("ctranslate2_peer.py"), folder, prompt, stdin=text)
-        yield from race_cold("T5", "a line" if len(chosen) == 1 else f"{LINES} lines", command, "CTranslate2", peer, len(chosen) == 1)
+        yield from race_cold(
+            "T5", "a line" if len(chosen) == 1 else f"{LINES} lines", command, "CTranslate2", peer, len(chosen) == 1
+        )

@@ -56,7 +56,13 @@ def train_ours(table: Path, precision: str) -> tuple[float, float, int]:
     run = table.parent / precision
     shutil.rmtree(run, ignore_errors=True)
     settings: dict[str, object] = {"pretrained": BASE, "precision": precision, "partner.enabled": "false", "model.t5.rank": RANK}
-    settings |= {"data.unit": "paragraph", "data.dev_share": 0, "data.test_share": 0, "train.batch_sentences": BATCH, "train.steps": PAIRS // BATCH}
+    settings |= {
+        "data.unit": "paragraph",
+        "data.dev_share": 0,
+        "data.test_share": 0,
+        "train.batch_sentences": BATCH,
+        "train.steps": PAIRS // BATCH,
+    }
     done = restyle("train", "--data", table, "-c", "t5", *assignments(settings), "-o", run)
     stage = next(run.glob("stages/t5_base-*"))
     moments = [datetime.fromisoformat(json.loads(line)["time"]) for line in (stage / "events.jsonl").read_text().splitlines()]
@@ -69,12 +75,18 @@ def rows(task: Path, folder: Path) -> Iterator[Row]:
     with table.open("w") as file:
         csv.writer(file).writerows([("old", "new"), *zip(*sides, strict=True)])
     for precision in ("fp32", "bf16")[: 2 if "avx512_bf16" in Path("/proc/cpuinfo").read_text() else 1]:
-        ours, peers = zip(*((train_ours(table, precision), timed(sys.executable, __file__, table, precision)) for _ in range(ROUNDS)), strict=True)
+        ours, peers = zip(
+            *((train_ours(table, precision), timed(sys.executable, __file__, table, precision)) for _ in range(ROUNDS)),
+            strict=True,
+        )
         seconds, peaks, parameters = map(list, zip(*ours, strict=True))
         theirs = [json.loads(peer.output) for peer in peers]
         if theirs[0]["parameters"] != parameters[0]:
             sys.exit(f"the adapters differ: {parameters[0]} weights against {theirs[0]['parameters']}")
-        path, share = "training LoRA" + ", bf16" * (precision == "bf16"), theirs[0]["flops"] / median(seconds) / flops_a_second(precision)
+        path, share = (
+            "training LoRA" + ", bf16" * (precision == "bf16"),
+            theirs[0]["flops"] / median(seconds) / flops_a_second(precision),
+        )
         yield Row(path, f"{PAIRS} verses", "command", "s", seconds, "PEFT", [own["seconds"] for own in theirs], 2, share)
         yield Row(f"memory, {path}", f"{PAIRS} verses", "command", "MB", peaks, "PEFT", [peer.peak_mb for peer in peers], 2)
 

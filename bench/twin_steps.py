@@ -71,7 +71,10 @@ def main() -> None:
         loss = differentiate(twin, eager, batch, tokens).item()
         norm = tokens * math.sqrt(sum(float(p.grad.double().square().sum()) for p in twin.parameters() if p.grad is not None))
         errors = abs(loss / record["loss"] - 1), abs(norm / record["gradient_norm"] - 1)
-        print(f"{folder.name} against PyTorch: loss differs by {errors[0]:.1e}, the gradient's norm by {errors[1]:.1e}", file=sys.stderr)
+        print(
+            f"{folder.name} against PyTorch: loss differs by {errors[0]:.1e}, the gradient's norm by {errors[1]:.1e}",
+            file=sys.stderr,
+        )
         if not max(errors) < 1e-4:
             sys.exit("the model does not agree with its twin")
 
@@ -92,7 +95,10 @@ def main() -> None:
             optimizer.step()
 
         if request == ["flops"]:
-            with torch.backends.mkldnn.flags(enabled=False, allow_tf32=None), FlopCounterMode(display=False) as counter:  # which hides LSTMs' products
+            with (
+                torch.backends.mkldnn.flags(enabled=False, allow_tf32=None),
+                FlopCounterMode(display=False) as counter,
+            ):  # which hides LSTMs' products
                 step()
             print(counter.get_total_flops(), flush=True)
         else:

@@ -235,7 +235,9 @@ class Controller(Twin):
     """Only timed: the members' probabilities and opinions are drawn at random."""
 
     def __init__(self, weights: dict[str, Tensor], settings: dict[str, Any]) -> None:
-        super().__init__(weights, settings | {f"model.{key}": settings[f"mat.controller.{key}"] for key in ("width", "layers", "dropout")})
+        super().__init__(
+            weights, settings | {f"model.{key}": settings[f"mat.controller.{key}"] for key in ("width", "layers", "dropout")}
+        )
 
     def batch_like(self, copier: Batch) -> Batch:
         size, words, members = len(copier["lengths"]), len(self.weights["word/weight"]), len(self.weights["output/bias"])

@@ -12,7 +12,7 @@ import re
 import shutil
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
@@ -115,7 +115,14 @@ class Joey:
 
 
 def train_restyle(folder: Path, name: str, settings: dict[str, object]) -> Path:
-    settings = {"data.dev_share": 0, "data.test_share": 0, "data.unit": "paragraph", "precision": "fp32", "device": "cpu", **settings}
+    settings = {
+        "data.dev_share": 0,
+        "data.test_share": 0,
+        "data.unit": "paragraph",
+        "precision": "fp32",
+        "device": "cpu",
+        **settings,
+    }
     restyle("train", "-c", "atts2s", "--data", folder / "corpus", "-o", folder / name, *assignments(settings))
     return next((folder / name).glob("stages/agent*"))
 
@@ -138,7 +145,11 @@ def rows(task: Path, folder: Path) -> Iterator[Row]:
         shutil.rmtree(folder / "timed", ignore_errors=True)
         return progress(train_restyle(folder, "timed", {"train.steps": 50}))[-1]["per_second"]
 
-    speeds = {"command": training_speed, "JoeyNMT": partial(joey.training_speed, True), "sorted": partial(joey.training_speed, False)}
+    speeds: dict[str, Callable[[], float]] = {
+        "command": training_speed,
+        "JoeyNMT": partial(joey.training_speed, True),
+        "sorted": partial(joey.training_speed, False),
+    }
     costs = {name: [1e6 / speed for speed in own] for name, own in race(speeds).items()}
     for size, peer in (("as it comes", "JoeyNMT"), ("sorted for the peer", "sorted")):
         yield from rows_of({"command": costs["command"], "JoeyNMT": costs[peer]}, "training AttS2S", size, "µs a word", 3)
@@ -158,4 +169,6 @@ def rows(task: Path, folder: Path) -> Iterator[Row]:
         text = "".join(line + "\n" for line in chosen)
         command = partial(restyle, "transfer", folder / "trained", "--to=b", "--device=cpu", stdin=text)
         peer_command = partial(timed, sys.executable, joeynmt_peer.__file__, folder / "joey.pt", stdin=text)
-        yield from race_cold("AttS2S", "a line" if len(chosen) == 1 else f"{LINES} lines", command, "JoeyNMT", peer_command, len(chosen) == 1)
+        yield from race_cold(
+            "AttS2S", "a line" if len(chosen) == 1 else f"{LINES} lines", command, "JoeyNMT", peer_command, len(chosen) == 1
+        )

@@ -59,13 +59,40 @@ def opennmt(task: Path, folder: Path, goal: float, seconds: float) -> tuple[floa
     tokens = {"transforms": ["onmt_tokenize"]}
     tokens |= {f"{side}_onmttok_kwargs": "{'mode': 'aggressive', 'joiner_annotate': True}" for side in ("src", "tgt")}  # type: ignore[misc]
     pairs = {"path_src": str(task / f"train.{source}.txt"), "path_tgt": str(task / f"train.{target}.txt")}
-    data = {"data": {"corpus_1": pairs}, "src_vocab": str(folder / "words"), "share_vocab": True, "save_data": str(folder / "data")}
-    model = {"encoder_type": "brnn", "layers": 1, "hidden_size": 192, "word_vec_size": 192, "share_embeddings": True, "dropout": [0.3]}
+    data = {
+        "data": {"corpus_1": pairs},
+        "src_vocab": str(folder / "words"),
+        "share_vocab": True,
+        "save_data": str(folder / "data"),
+    }
+    model = {
+        "encoder_type": "brnn",
+        "layers": 1,
+        "hidden_size": 192,
+        "word_vec_size": 192,
+        "share_embeddings": True,
+        "dropout": [0.3],
+    }
     model |= {"copy_attn": True, "reuse_copy_attn": True, "global_attention": "general", "src_words_min_frequency": 3}
-    training = {"optim": "adam", "learning_rate": 0.004, "max_grad_norm": 2, "batch_size": 16, "bucket_size": 2048, "num_workers": 0}
-    training |= {"train_steps": 10**6, "valid_steps": 10**6, "save_checkpoint_steps": 100, "save_model": str(folder / "model"), "seed": 1}
+    training = {
+        "optim": "adam",
+        "learning_rate": 0.004,
+        "max_grad_norm": 2,
+        "batch_size": 16,
+        "bucket_size": 2048,
+        "num_workers": 0,
+    }
+    training |= {
+        "train_steps": 10**6,
+        "valid_steps": 10**6,
+        "save_checkpoint_steps": 100,
+        "save_model": str(folder / "model"),
+        "seed": 1,
+    }
     (folder / "train.yaml").write_text(json.dumps(tokens | data | model | training))
-    (folder / "translate.yaml").write_text(json.dumps(tokens | {"src": str(task / f"dev.{source}.txt"), "output": str(folder / "out"), "beam_size": 1}))
+    (folder / "translate.yaml").write_text(
+        json.dumps(tokens | {"src": str(task / f"dev.{source}.txt"), "output": str(folder / "out"), "beam_size": 1})
+    )
     run = partial(subprocess.run, capture_output=True, check=True)
     run([programs / "onmt_build_vocab", "-config", folder / "train.yaml", "-n_sample", "-1"])
     began, best = time.time(), 0.0

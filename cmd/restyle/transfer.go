@@ -95,7 +95,8 @@ func (t transfer) rewriteLines(ctx context.Context, r *restyle.Run, options agen
 	task, err := r.Resolve(t.from, t.to)
 	if err != nil {
 		return err
-	} else if table.IsBinary(t.name) {
+	}
+	if table.IsBinary(t.name) {
 		return fault.Inputf("%s is a table: name the column to rewrite with --column", t.name)
 	} else if table.Is(t.name) {
 		fmt.Fprintf(os.Stderr, "rewriting whole lines of %s: to rewrite one column, name it with --column\n", t.name)

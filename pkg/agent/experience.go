@@ -76,7 +76,8 @@ func shouts(line string) bool {
 	for word := range strings.FieldsSeq(line) {
 		if text.IsNumber(word) {
 			continue
-		} else if strings.ContainsFunc(word, unicode.IsLower) {
+		}
+		if strings.ContainsFunc(word, unicode.IsLower) {
 			return false
 		} else if strings.ContainsFunc(word, unicode.IsUpper) {
 			words++
@@ -149,7 +150,7 @@ func mostRepeats(tokens []text.Token) int {
 // usual respells a source whose capitals the agent would not know what to do with. It is nil for any other.
 func (e experience) usual(source []text.Token) []text.Token {
 	line := text.Detokenize(source)
-	if !(e.Casing == noCapitals && strings.ContainsFunc(line, unicode.IsUpper) || e.Casing == mixedCase && shouts(line)) {
+	if odd := e.Casing == noCapitals && strings.ContainsFunc(line, unicode.IsUpper) || e.Casing == mixedCase && shouts(line); !odd {
 		return nil
 	}
 	respelt, first := slices.Clone(source), e.Casing == mixedCase

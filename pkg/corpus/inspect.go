@@ -206,10 +206,10 @@ func (h habits) swapped(rows []pairWords, counted bool) []int {
 
 // leaning is above 0 if lines read more like the targets than the sources.
 func (h habits) leaning(lines []string) (total float64) {
-	const sampled, clear = 2000, 1.5
+	const sampled, telling = 2000, 1.5
 	for _, line := range lines[:min(len(lines), sampled)] {
 		for word := range setOf(text.Tokenize(line)) {
-			if evidence := odds(h[word]); math.Abs(evidence) > clear {
+			if evidence := odds(h[word]); math.Abs(evidence) > telling {
 				total += evidence
 			}
 		}

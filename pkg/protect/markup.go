@@ -66,7 +66,7 @@ func Lower(source, output []text.Token) (lowered []text.Token, from []int) {
 				lastTag, lastPlace = words, at
 			}
 			writeUpTo(at)
-			if isTag(token) || len(lowered) > 0 && !isSpace(lowered[len(lowered)-1]) && !(at < len(output) && isSpace(output[at])) {
+			if isTag(token) || len(lowered) > 0 && !isSpace(lowered[len(lowered)-1]) && (at >= len(output) || !isSpace(output[at])) {
 				lowered, from = append(lowered, token), append(from, -1)
 			}
 		}
