@@ -49,6 +49,12 @@ mkdir -p "$libraries" "$folder/bin"
 for library in "${wanted[@]}" "${linked[@]}" "${plugin[@]}"; do
   [ -e "$libraries/${library##*/}" ] || install -m 755 "$library" "$libraries"
 done
+# ldd lists a file once, though it may be asked for by two names: conda's libgomp is a link to its libomp.
+for alias in "$torch"/lib*omp*.so*; do
+  for library in "${linked[@]}"; do
+    if [ "$alias" -ef "$library" ] && [ ! -e "$libraries/${alias##*/}" ]; then ln -s "${library##*/}" "$libraries/${alias##*/}"; fi
+  done
+done
 install -m 755 "$scratch/restyle" "$folder/bin"
 if outside=$(needed "$folder/bin/restyle" | grep -vF "$folder/"); then
   echo "bundle: these are still found outside $folder: $outside" >&2
