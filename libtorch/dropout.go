@@ -13,7 +13,7 @@ func (w *Worker) DropoutMask(keep float64, dtype DType, shape ...int) Tensor {
 	// A CPU draws slowly and on one thread, so each mask is a random window on one long draw.
 	const offsets = 1 << 18
 	pool, count := Shared(w, maskKey{keep, dtype}, func() *Tensor { return new(Tensor) }), product(shape)
-	if !pool.Defined() || pool.Len() < count+offsets {
+	if !pool.alive() || pool.Len() < count+offsets {
 		pool.Free()
 		*pool = w.longDraw(keep, count+count/4+offsets).To(dtype).Persist()
 	}

@@ -26,7 +26,13 @@ func (g *cudaGraphs) Capture(body func()) func() {
 	number := g.count
 	g.count++
 	g.w.Call("restyle::begin_capture", withGenerator{})
-	defer g.w.Call("restyle::end_capture", withGenerator{})
+	defer func() {
+		if recovered := recover(); recovered != nil {
+			cause := asError(recovered)
+			defer func() { _ = recover(); panic(cause) }() // a spoilt capture's end fails too, and says less
+		}
+		g.w.Call("restyle::end_capture", withGenerator{})
+	}()
 	body()
 	return func() { g.w.Call("restyle::replay", number) }
 }

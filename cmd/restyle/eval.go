@@ -50,25 +50,6 @@ func evalCommand() *cobra.Command {
 	return command
 }
 
-// setFlags adds those that choose the rows to rewrite.
-func setFlags(command *cobra.Command, evaluation *restyle.Evaluation) {
-	command.Flags().StringVar((*string)(&evaluation.Split), "split", "test", "dev or test")
-	command.Flags().StringArrayVar(&evaluation.Data, "data", nil, "use the corpus or table at `PATH`, less the rows that any run trained on")
-}
-
-func withRuns(folders, assignments []string, body func([]*restyle.Run) error) error {
-	var runs []*restyle.Run
-	for _, folder := range folders {
-		r, err := restyle.Open(folder, assignments...)
-		if err != nil {
-			return err
-		}
-		defer r.Close()
-		runs = append(runs, r)
-	}
-	return body(runs)
-}
-
 func printComparisons(comparisons []restyle.Comparison) error {
 	fmt.Printf("\nfinal BLEU against %s, by a paired bootstrap of %s resamples:\n", comparisons[0].Baseline, text.Number(metric.Resamples))
 	rows := [][]string{{"run", "task", "difference", "95% interval", "p"}}

@@ -102,7 +102,7 @@ func (s *submission) complete() error {
 		if err != nil {
 			return err
 		} else if s.Data == nil && s.Styles == nil {
-			s.Data, s.BaseData, s.Styles = spec.Data, spec.BaseData, spec.Styles
+			s.Data, s.BaseData, s.Styles = spec.Data, append(spec.BaseData, s.BaseData...), spec.Styles
 		}
 		s.Config, s.Set, s.Sweep = append(spec.From(filepath.Dir(s.sweepFile)).Config, s.Config...), config.Flatten(spec.Set, nil), &spec.Design
 	}

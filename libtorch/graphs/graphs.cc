@@ -1,4 +1,5 @@
 // The optional plug-in: CUDA graphs, as operators that the shim's one call reaches. It alone needs CUDA's headers.
+#include <ATen/core/CachingHostAllocator.h>
 #include <ATen/cuda/CUDAGraph.h>
 #include <c10/cuda/CUDACachingAllocator.h>
 #include <c10/cuda/CUDAStream.h>
@@ -47,10 +48,17 @@ void end_capture(at::Generator generator) {
   try {
     own->list.back()->capture_end();
   } catch (...) {
-    // A capture that was spoilt leaves the generator and the allocator believing that it goes on.
+    // A capture that was spoilt leaves the generator and the allocators believing that it goes on.
     c10::cuda::setCurrentCUDAStream(own->home);
     generator.graphsafe_set_state(generator.clone());
-    c10::cuda::CUDACachingAllocator::endAllocateToPool(own->home.device_index(), own->pool);
+    try {
+      c10::cuda::CUDACachingAllocator::endAllocateToPool(own->home.device_index(), own->pool);
+      c10::cuda::CUDACachingAllocator::releasePool(own->home.device_index(), own->pool);
+#if TORCH_VERSION_MINOR >= 11
+      at::getHostAllocator(at::kCUDA)->end_allocate_to_pool(own->pool);
+#endif
+    } catch (const c10::Error&) {  // later releases have done so themselves
+    }
     throw;
   }
   c10::cuda::setCurrentCUDAStream(own->home);

@@ -8,6 +8,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"restyle/pkg/corpus"
+	"restyle/pkg/list"
 	"restyle/pkg/model"
 	"restyle/pkg/probe"
 	"restyle/pkg/text"
@@ -37,10 +38,7 @@ func (a *Agent) FillFor(sentences text.Styles, random *rand.Rand) (examples []mo
 	reader := a.Model.(model.Reader)
 	var words, wholes [2][][]float64
 	for slot, own := range sentences {
-		probed := make([][]text.Token, min(mostProbed, len(own)))
-		for i := range probed {
-			probed[i] = own[i*len(own)/len(probed)]
-		}
+		probed := list.Spread(own, mostProbed)
 		wholes[slot] = reader.Vectors(probed)
 		vectors := wordVectors(reader, probed)
 		for _, sentence := range probed {

@@ -1,12 +1,12 @@
 package agent
 
 import (
-	"math"
 	"slices"
 	"sync"
 
 	"restyle/pkg/critic"
 	"restyle/pkg/model"
+	"restyle/pkg/probe"
 	"restyle/pkg/search"
 	"restyle/pkg/text"
 )
@@ -58,7 +58,7 @@ func (g *guide) rerank(inputs []model.Input, pieces []*piece, strength float64, 
 		c, to, source := g.critic(), model.SlotOf(inputs[i].To), text.Folded(inputs[i].Source)
 		for n, output := range p.outputs {
 			output = text.Folded(output)
-			fluency, style := c.Models[to].LogProbability(output)+wordBonus*float64(len(output)), math.Log(critic.Sigmoid(c.Margin(output, to)))
+			fluency, style := c.Models[to].LogProbability(output)+wordBonus*float64(len(output)), probe.LogSigmoid(c.Margin(output, to))
 			changes := g.costOfOwnWords(source, output, 1-to) + g.costOfOwnWords(output, source, to)
 			p.rewrites[n].Score = there[n] + backWeight*back[n] + fluencyWeight*fluency + strength*styleWeight*style - changes
 		}

@@ -19,6 +19,8 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"restyle/pkg/hub"
 )
 
 // LogFile holds what a child printed, in its folder.
@@ -118,7 +120,7 @@ func (c Command) run(ctx context.Context, log *os.File) error {
 	defer lines.Close()
 	command := exec.CommandContext(ctx, c.Program, c.Arguments...)
 	for _, variable := range os.Environ() {
-		if !strings.HasPrefix(variable, "RESTYLE_") || strings.HasPrefix(variable, "RESTYLE_MODELS=") {
+		if !strings.HasPrefix(variable, "RESTYLE_") || strings.HasPrefix(variable, hub.ShelfVariable+"=") {
 			command.Env = append(command.Env, variable)
 		}
 	}

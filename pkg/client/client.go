@@ -28,8 +28,8 @@ const UsualAddress = "127.0.0.1:8080"
 // Client has a service's address and token.
 type Client struct{ Address, Token string }
 
-// New takes the address and the token from a service's folder, if one is named, and else from RESTYLE_ADDR and
-// RESTYLE_TOKEN. A given address wins.
+// New takes the address as given, or else from a service's folder, or else from RESTYLE_ADDR. The token is RESTYLE_TOKEN, or
+// else the folder's.
 func New(address, folder string) (Client, error) {
 	stored := func(name string) string {
 		content, _ := os.ReadFile(filepath.Join(folder, name))

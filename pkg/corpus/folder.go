@@ -54,6 +54,11 @@ func (c *Corpus) readFolder(folder string) error {
 			}
 		}
 	}
+	for _, style := range slices.Sorted(maps.Keys(c.Unpaired)) {
+		if len(c.Tasks) > 0 && !slices.ContainsFunc(c.Tasks, func(t *Task) bool { return t.From == style || t.To == style }) {
+			c.notef("%s: no task has the style %s, so its text is not used", folder, style)
+		}
+	}
 	return nil
 }
 

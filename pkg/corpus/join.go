@@ -30,6 +30,7 @@ func (c *Corpus) Join(earlier []Direction, partners []string) error {
 	}
 	joined := newCorpus()
 	var had []string
+	moved := map[string]bool{}
 	for _, task := range c.Tasks {
 		d := Direction{names[task.From], names[task.To]}
 		if slices.Contains(earlier, d) {
@@ -40,7 +41,10 @@ func (c *Corpus) Join(earlier []Direction, partners []string) error {
 		}
 		joined.Tasks = append(joined.Tasks, &Task{d, task.Rows, task.places})
 		for _, style := range []string{task.From, task.To} {
-			joined.Unpaired[names[style]], joined.Judge[names[style]] = c.Unpaired[style], c.Judge[style]
+			if name := names[style]; !moved[style] { // several corpora's may be one of the run's
+				moved[style] = true
+				joined.Unpaired[name], joined.Judge[name] = append(joined.Unpaired[name], c.Unpaired[style]...), append(joined.Judge[name], c.Judge[style]...)
+			}
 		}
 	}
 	if err := joined.addImplied(c, names, known, partners); err != nil {

@@ -1,30 +1,13 @@
 package corpus
 
 import (
-	"cmp"
-	"crypto/sha256"
-	"encoding/binary"
 	"maps"
 	"slices"
 	"strings"
 
-	"golang.org/x/text/unicode/norm"
-
 	"restyle/pkg/config"
 	"restyle/pkg/text"
 )
-
-// Fingerprint identifies a text whatever its spacing, case and Unicode composition.
-type Fingerprint uint64
-
-// FingerprintOf hashes a text.
-func FingerprintOf(line string) Fingerprint {
-	sum := sha256.Sum256([]byte(strings.ToLower(norm.NFC.String(strings.Join(strings.Fields(line), " ")))))
-	return Fingerprint(binary.BigEndian.Uint64(sum[:]))
-}
-
-// Position spreads texts evenly over [0, 1).
-func (f Fingerprint) Position() float64 { return float64(f>>11) / (1 << 53) }
 
 // splitAt gives each split a fixed range of positions, so that no other row or missing set can move a row.
 func splitAt(position float64, settings config.Data) Split {
@@ -143,15 +126,6 @@ func (t *Task) borrow(others []*Task) {
 	}
 }
 
-// Sides fingerprints the source, then the references.
-func (r Row) Sides() []Fingerprint {
-	sides := []Fingerprint{FingerprintOf(r.Source)}
-	for _, reference := range r.References {
-		sides = append(sides, FingerprintOf(reference))
-	}
-	return sides
-}
-
 func (c *Corpus) dropLong(maxTokens int) {
 	reason := "had more than data.max_tokens (" + text.Number(maxTokens) + ") tokens"
 	for _, task := range c.Tasks {
@@ -182,47 +156,4 @@ func (c *Corpus) drop(task *Task, reason string, unfit func(Row) bool) {
 	if dropped := before - len(task.Rows[Train]); dropped > 0 {
 		c.notef("%s: left out %s that %s", task, text.Count(dropped, "training pair"), reason)
 	}
-}
-
-func (c *Corpus) sample(limit int) {
-	if limit == 0 {
-		return
-	}
-	c.notef("using at most %s of each set: see data.sample", text.Count(limit, "row"))
-	for _, task := range c.Tasks {
-		for split, rows := range task.Rows {
-			task.Rows[split] = Sample(rows, limit)
-		}
-	}
-	for _, styles := range []map[string][]string{c.Unpaired, c.Judge} {
-		for style, lines := range styles {
-			styles[style] = SampleLines(lines, limit)
-		}
-	}
-}
-
-// Sample picks up to limit rows by a hash of their source, so that it is the same sample every time.
-func Sample(rows []Row, limit int) []Row {
-	return sampleBy(rows, limit, func(row Row) string { return row.Source })
-}
-
-// SampleLines is Sample for unpaired text.
-func SampleLines(lines []string, limit int) []string {
-	return sampleBy(lines, limit, func(line string) string { return line })
-}
-
-func sampleBy[T any](items []T, limit int, textOf func(T) string) []T {
-	if len(items) <= limit {
-		return items
-	}
-	order, ranks := make([]int, len(items)), make([]uint32, len(items))
-	for i, item := range items {
-		order[i], ranks[i] = i, uint32(FingerprintOf(textOf(item))) // the low bits, which play no part in the cut
-	}
-	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(ranks[a], ranks[b]) })
-	picked := make([]T, 0, limit)
-	for _, i := range slices.Sorted(slices.Values(order[:limit])) {
-		picked = append(picked, items[i])
-	}
-	return picked
 }

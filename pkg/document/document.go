@@ -31,7 +31,7 @@ type Splitter struct {
 var (
 	// lead is indentation, and the markers of quotations, lists and headings.
 	lead  = regexp.MustCompile(`^\s*(?:(?:>+|[-*+•◦]|#{1,6}|\d{1,3}[.)]|\[[ xX]\])\s+)*`)
-	fence = regexp.MustCompile("^[\\s>]*(`{3,}|~{3,})\\s*[^`\\s]*(?: \\w+=\\S+)*\\s*$")
+	fence = regexp.MustCompile("^[\\s>]*(?:(`{3,})[^`]*|(~{3,})\\s*[^`\\s]*(?: \\w+=\\S+)*\\s*)$")
 )
 
 func leadOf(line string) string {
@@ -78,7 +78,7 @@ func (s *Splitter) isFixed(line string) bool {
 	case first && s.Wrapped && bare == frontMatter:
 		s.fence = frontMatter
 	case (strings.HasPrefix(bare, "```") || strings.HasPrefix(bare, "~~~")) && fence.MatchString(line):
-		s.fence = fence.FindStringSubmatch(line)[1]
+		s.fence = strings.Join(fence.FindStringSubmatch(line)[1:], "")
 	default:
 		return false
 	}

@@ -34,6 +34,12 @@ func TestLayoutIsKept(t *testing.T) {
 	}
 }
 
+func TestAFenceMayHaveAnyInfoString(t *testing.T) {
+	if got := rewritten("```js {1,3}\ncode\n```\nprose", false, strings.ToUpper); got != "```js {1,3}\ncode\n```\nPROSE" {
+		t.Error(got)
+	}
+}
+
 func TestLinesStayApartUnlessWrapped(t *testing.T) {
 	got := rewritten("a line that is long enough to be wrapped\nand another", false, func(prose string) string { return "<" + prose + ">" })
 	if got != "<a line that is long enough to be wrapped>\n<and another>" {

@@ -11,6 +11,7 @@ import (
 	"slices"
 
 	"restyle/pkg/critic"
+	"restyle/pkg/list"
 	"restyle/pkg/text"
 )
 
@@ -91,8 +92,8 @@ func (e *Editor) expect() map[*rule]float64 {
 	for style, sentences := range e.sentences {
 		read := min(len(sentences), mostSentences)
 		scale := min(e.sizes[0], e.sizes[1]) / e.sizes[style] * float64(len(sentences)) / float64(read)
-		for i := range read {
-			paths, total := e.search(sentences[i*len(sentences)/read], style), 0.0
+		for _, sentence := range list.Spread(sentences, read) {
+			paths, total := e.search(sentence, style), 0.0
 			for _, p := range paths {
 				total += math.Exp(p.score - paths[0].score)
 			}

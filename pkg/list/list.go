@@ -9,3 +9,12 @@ func Pick[T any](items []T, indices []int) []T {
 	}
 	return picked
 }
+
+// Spread lists that many items at most, evenly spaced.
+func Spread[T any](items []T, most int) []T {
+	spread := make([]T, min(most, len(items)))
+	for i := range spread {
+		spread[i] = items[i*len(items)/len(spread)]
+	}
+	return spread
+}

@@ -61,3 +61,12 @@ func Respelled(pairs []Pair, class func(text.Token) bool) []string {
 		return dropped.Count(key) >= leastPairs && float64(dropped.Count(key)) >= leastShare*float64(held.Count(key))
 	})
 }
+
+// PlainLexicons is for sentences that have no words of their own, since the model cannot copy.
+func PlainLexicons(v *text.Vocabulary[text.Token], sentences int) []text.Lexicon {
+	lexicons := make([]text.Lexicon, sentences)
+	for i := range lexicons {
+		lexicons[i] = text.NewLexicon(v)
+	}
+	return lexicons
+}

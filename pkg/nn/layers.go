@@ -99,3 +99,9 @@ func (f FeedForward) Forward(x Tensor) Tensor {
 	h := f.in.Forward(f.norm.Forward(x)).Relu()
 	return x.Add(f.drop.Forward(f.out.Forward(h)))
 }
+
+// Attend reads states [batch, source, width] for queries [batch, positions, width], by scaled dot products. The bias
+// [batch, 1, source] hides padding.
+func Attend(queries, states, bias Tensor) Tensor {
+	return bias.AddScaled(libtorch.TimesTranspose(queries, states), 1/math.Sqrt(float64(queries.Size(2)))).Softmax().MatMul(states)
+}

@@ -24,7 +24,7 @@ type Param struct {
 	unrolled libtorch.Product // while unrolled
 }
 
-// Tensor is the parameter's current value, which under Params.With is a fast weight.
+// Tensor is the parameter's current value, which under With is a fast weight.
 func (p *Param) Tensor() Tensor { return p.value }
 
 // Cast is the current value, in the type of the activations.

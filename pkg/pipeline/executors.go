@@ -28,7 +28,7 @@ func (env Environment) executor(ctx context.Context, store run.Store) (executor.
 		return nil, err
 	}
 	cluster := executor.Cluster{Settings: s.Cluster, Store: run.Store(folder), GPU: s.Device != "cpu", Log: env.Log, Follow: env.follower(store)}
-	cluster.Flags = append(s.Flags("log", "train.save_every", "decode.drafts"), "--submitter="+env.Version)
+	cluster.Flags = append(s.Flags("log", "cuda_graphs", "train.save_every", "decode.drafts"), "--submitter="+env.Version)
 	if s.Executor == "kubernetes" {
 		kubernetes := executor.Kubernetes{Kubernetes: s.Kubernetes, Resources: s.Cluster}
 		cluster.Scheduler = kubernetes

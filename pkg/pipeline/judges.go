@@ -105,8 +105,9 @@ func TrainJudge(ctx context.Context, w *libtorch.Worker, s config.Judge, t judge
 }
 
 func loadJudge(w *libtorch.Worker, folder string) (*judge.Judge, error) {
-	if _, err := os.Stat(filepath.Join(folder, judge.DescriptionFile)); errors.Is(err, fs.ErrNotExist) {
-		return nil, nil
+	path := filepath.Join(folder, judge.DescriptionFile)
+	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
+		return nil, run.Verify(path) // nil unless the stage had one
 	}
 	return judge.Load(w, folder)
 }
@@ -119,6 +120,9 @@ func OpenJudge(ctx context.Context, w *libtorch.Worker, r *run.Run, direction co
 		return nil, err
 	}
 	t := *p.tasks[slices.IndexFunc(p.tasks, func(t *task) bool { return t.Direction == direction })]
+	if s == r.Settings.Judge { // the caller chose none, and an added task may have its own
+		s = t.settings.Judge
+	}
 	s.Share, t.cohort = t.settings.Judge.Share, new(*t.cohort) // any other share would hold lines that were trained on
 	t.settings.Judge = s
 	stage := p.judgeStage(&t).Sealed()

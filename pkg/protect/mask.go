@@ -35,18 +35,23 @@ const (
 
 var finders = []finder{
 	{signs: strings.Split("\uf6e0\uf6e1\uf6e2\uf6e3\uf6e4\uf6e5\uf6e6\uf6e7\uf6e8", ""), pattern: regexp.MustCompile(`[\x{f6e0}-\x{f6e8}]+`)}, // the text's own
-	{kind: URLs, signs: []string{"://", "www."}, pattern: regexp.MustCompile(`(?i)\b(?:[a-z][a-z0-9+]*://|www\.)` + urlTail)},
+	{kind: URLs, signs: []string{"://", "ww.", "WW."}, pattern: regexp.MustCompile(`(?i)\b(?:[a-z][a-z0-9+]*://|www\.)` + urlTail)},
 	{kind: URLs, signs: []string{".com", ".org", ".net", ".edu", ".gov", ".io", ".co."},
 		pattern: regexp.MustCompile(`(?:` + inDomain + `\.)+(?:com|org|net|edu|gov|io|co)(?:\.[a-z]{2})?\b(?:/(?:` + urlTail + `)?)?`)},
 	{kind: Emails, signs: []string{"@"}, pattern: regexp.MustCompile(`(?:mailto:)?[\w\p{Latin}][\w\p{Latin}.%+'-]*@` + inDomain + `(?:\.` + inDomain + `)+`)},
 	// A backtick after a space opens a quotation in older text, and so closes no span.
 	{kind: Code, signs: []string{"`", "</"}, pattern: regexp.MustCompile("(?s)```.+?```|``[^`]*(?:`[^`]+`[^`]*)+?``|``\\S[^`]*``|`[^`]*[^`\\s]`|" +
 		`<(?:code|pre|kbd|script|style)\b.*?</(?:code|pre|kbd|script|style)>`)},
-	{kind: Markup, signs: []string{"<", "*", "~~", "\x1b"}, pattern: regexp.MustCompile(`<!--.*?-->|</?[A-Za-z][^<>]*>|\*+|~~|\x1b\[[\d;]*m`), tag: true},
+	{kind: Markup, signs: []string{"<", "*", "~~", "\x1b"}, pattern: regexp.MustCompile(`</?[A-Za-z][^<>]*>|\*+|~~|\x1b\[[\d;]*m`), tag: true},
+	// These have finders of their own: beside a short alternative, an opening that never closes would be scanned again and again.
+	{kind: Markup, signs: []string{"-->"}, pattern: regexp.MustCompile(`<!--.*?-->`), tag: true},
+	{kind: Placeholders, signs: []string{"}}"}, pattern: regexp.MustCompile(`\{\{.*?\}\}`)},
+	{kind: Placeholders, signs: []string{"%}"}, pattern: regexp.MustCompile(`\{%.*?%\}`)},
+	{kind: Placeholders, signs: []string{"]]"}, pattern: regexp.MustCompile(`\[\[[^\]]*\]\]`)},
 	{kind: Markup, signs: []string{"](", "]["}, pattern: regexp.MustCompile(`(!?\[)[^\[\]]*(\]\((?:[^()]|\([^()]*\))*\)|\]\[[^\[\]]*\])`), groups: true, tag: true},
 	{kind: Markup, signs: []string{"&", `\`, "|", "[^", "]:"}, pattern: regexp.MustCompile(`&#?\w+;|\\[A-Za-z]+|\\[^\s\w]|\||\[\^[^\]\s]+\]:?|^\[[^\]]+\]:\s.*`)},
-	{kind: Placeholders, signs: []string{"{", "}", "%", "$", "["}, pattern: regexp.MustCompile(`\{\{.*?\}\}|\{%.*?%\}|[$#%]?\{[^{}]*\}|[{}]|` +
-		`%[A-Z_]+%|%(?:\d+\$|\(\w+\))?[-+#0]?\d*(?:\.\d+)?l{0,2}(?:[sdfgeiuxXqvr]\b|@)|%[%\d]|\$[A-Za-z_]\w*|\[\[[^\]]*\]\]|\[[A-Z][A-Z\d_ ]+\]`)},
+	{kind: Placeholders, signs: []string{"{", "}", "%", "$", "["}, pattern: regexp.MustCompile(`[$#%]?\{[^{}]*\}|[{}]|` +
+		`%[A-Z_]+%|%(?:\d+\$|\(\w+\))?[-+#0]?\d*(?:\.\d+)?l{0,2}(?:[sdfgeiuxXqvr]\b|@)|%[%\d]|\$[A-Za-z_]\w*|\[[A-Z][A-Z\d_ ]+\]`)},
 }
 
 func (f finder) find(line string) (spans [][]int) {
@@ -54,6 +59,13 @@ func (f finder) find(line string) (spans [][]int) {
 		return nil
 	}
 	for _, match := range f.pattern.FindAllStringSubmatchIndex(line, -1) {
+		for f.wholeWords && withinWord(line, match[1]) { // a shorter term may start here too
+			shorter := f.pattern.FindStringIndex(line[match[0]:max(match[0], match[1]-1)])
+			if shorter == nil || shorter[0] > 0 || shorter[1] == 0 {
+				break
+			}
+			match[1] = match[0] + shorter[1]
+		}
 		if f.groups {
 			spans = slices.AppendSeq(spans, slices.Chunk(match[2:], 2))
 		} else if match[0] < match[1] && (!f.wholeWords || !withinWord(line, match[0]) && !withinWord(line, match[1])) {

@@ -10,7 +10,7 @@ import (
 )
 
 func TestSpansAreHidden(t *testing.T) {
-	rules, _ := protect.Rules{}.Keeping([]string{"plain word", "Yahoo!", "/SKU#[A-Z]+/"})
+	rules, _ := protect.Rules{}.Keeping([]string{"plain word", "Yahoo!", "A&B", "A&B Pay", "/SKU#[A-Z]+/"})
 	for line, want := range map[string][]string{
 		"See https://a.example/x_(y)?q=1, or (www.b.example/z).": {"https://a.example/x_(y)?q=1", "www.b.example/z"},
 		"Write to zoë.o'n+1@mail.example. Or example.com/a!":     {"zoë.o'n+1@mail.example", "example.com/a"},
@@ -19,6 +19,8 @@ func TestSpansAreHidden(t *testing.T) {
 		"A [shall pay](/x \"t\") but [is] not":                   {"[", "](/x \"t\")"},
 		"{name} {{ a }} ${b} %s %1$d %(c)s %.2f $HOME [FIRST]":   {"{name}", "{{ a }}", "${b}", "%s", "%1$d", "%(c)s", "%.2f", "$HOME", "[FIRST]"},
 		"a plain word, YAHOO! and SKU#AB":                        {"YAHOO!", "SKU#AB"},
+		"A&B pays at WWW.B.EXAMPLE":                              {"A&B", "WWW.B.EXAMPLE"},
+		"{% if a %} <!-- b > c --> [[d e]]":                      {"{% if a %}", "<!-- b > c -->", "[[d e]]"},
 		"He said, `Go;' and `stay.' 50% off, a < b > c, $5":      nil,
 	} {
 		if _, hidden := rules.Guard().Mask(line); !slices.Equal(hidden, want) {

@@ -68,7 +68,7 @@ func (k Key) test(answers map[string][]float64, system, baseline int) Test {
 	}
 	mean, deviation := stat.MeanStdDev(gaps, nil)
 	test, n := Test{System: k.Systems[system], Baseline: k.Systems[baseline], Difference: finite(mean)}, float64(len(gaps))
-	if deviation > 0 {
+	if deviation > 1e-9 { // less is rounding
 		test.P = new(2 * distuv.StudentsT{Sigma: 1, Nu: n - 1}.CDF(-math.Abs(mean)/deviation*math.Sqrt(n)))
 	}
 	return test

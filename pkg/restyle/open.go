@@ -142,3 +142,13 @@ func (r *Run) rewriteWith(ctx context.Context, system pipeline.System, task corp
 	})
 	return rewrites, err
 }
+
+// Warm loads each task's final system, and rewrites a word with it, so that no later call waits for that.
+func (r *Run) Warm(ctx context.Context) error {
+	for _, task := range r.Tasks() {
+		if _, err := r.Transfer(ctx, task.From, task.To, []string{"a"}); err != nil {
+			return err
+		}
+	}
+	return nil
+}

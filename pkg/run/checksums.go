@@ -42,22 +42,37 @@ func writeChecksums(folder string) error {
 	return WriteJSON(filepath.Join(folder, checksumsFile), sums)
 }
 
-// Verify refuses a finished stage's file if it is not as it was written. Any other file passes.
-func Verify(path string) error {
-	list := filepath.Join(filepath.Dir(path), checksumsFile)
+// readChecksums gives none for a folder that has none.
+func readChecksums(folder string) (sums map[string]uint32, err error) {
+	list := filepath.Join(folder, checksumsFile)
 	data, err := os.ReadFile(list)
 	if errors.Is(err, fs.ErrNotExist) {
-		return nil
+		return nil, nil
 	} else if err != nil {
-		return err
+		return nil, err
 	}
-	var sums map[string]uint32
 	if err := json.Unmarshal(data, &sums); err != nil {
-		return damaged(list, err)
+		return nil, damaged(list, err)
 	}
+	return sums, nil
+}
+
+func verifyAll(folder string) error {
+	sums, err := readChecksums(folder)
+	for name := range sums {
+		if err == nil {
+			err = Verify(filepath.Join(folder, name))
+		}
+	}
+	return err
+}
+
+// Verify refuses a finished stage's file if it is not as it was written. Any other file passes.
+func Verify(path string) error {
+	sums, err := readChecksums(filepath.Dir(path))
 	wanted, listed := sums[filepath.Base(path)]
 	if !listed {
-		return nil
+		return err
 	}
 	sum, err := checksumOf(path)
 	if errors.Is(err, fs.ErrNotExist) { // which callers would take for a file that the stage never had

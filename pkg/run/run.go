@@ -61,7 +61,7 @@ func (m Manifest) AllTasks() (tasks []corpus.Direction) {
 type Run struct {
 	Manifest
 	Folder   string
-	Settings config.Settings // as recorded; those that do not shape the result are at their defaults
+	Settings config.Settings // as recorded; those that shape nothing are at their defaults, unless Acquire has just started the run
 	lock     *flock.Flock
 }
 

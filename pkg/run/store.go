@@ -1,7 +1,6 @@
 package run
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"io/fs"
@@ -95,18 +94,24 @@ func (s Store) Import(ctx context.Context, from Store, stage Stage) error {
 	return s.Build(ctx, stage, func(folder string) error {
 		source := os.DirFS(from.Path(stage.ID))
 		entries, err := fs.ReadDir(source, ".")
+		if err == nil {
+			err = verifyAll(from.Path(stage.ID))
+		}
+		if err != nil {
+			return err
+		}
 		for _, entry := range entries {
 			if entry.Name() == stageFile || entry.Name() == checksumsFile {
 				continue
 			}
 			data, err := fs.ReadFile(source, entry.Name())
-			if err = cmp.Or(err, Verify(from.Path(stage.ID, entry.Name()))); err == nil {
+			if err == nil {
 				err = WriteFile(filepath.Join(folder, entry.Name()), data)
 			}
 			if err != nil {
 				return err
 			}
 		}
-		return err
+		return nil
 	})
 }

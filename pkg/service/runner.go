@@ -118,7 +118,7 @@ func (s *service) command(job queue.Job, document []byte, slot compute.Choice) (
 	}
 	tracking := s.Settings.Tracking
 	c.Arguments = append(append([]string{job.Kind}, c.Arguments...), append(slot.Flags(), "--events="+in(eventsFile))...)
-	c.Arguments = append(c.Arguments, s.Settings.Flags(config.ExecutorKeys...)...)
+	c.Arguments = append(c.Arguments, s.Settings.Flags(append([]string{"cuda_graphs", "parallel"}, config.ExecutorKeys...)...)...)
 	c.Variables = []string{
 		"RESTYLE_TRACKING_MLFLOW=" + tracking.MLflow, "RESTYLE_TRACKING_NAME=" + job.Name,
 		"RESTYLE_TRACKING_EXPERIMENT=" + cmp.Or(settings.Tracking.Experiment, tracking.Experiment),

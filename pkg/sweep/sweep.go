@@ -67,7 +67,9 @@ func Run(ctx context.Context, r Request) (*State, error) {
 	s.waiting = slices.DeleteFunc(slices.Clone(s.state.Trials), func(t *Trial) bool { return t.State != Running })
 	working, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
-	if limit, _ := time.ParseDuration(s.state.Time); limit > 0 {
+	if limit, _ := time.ParseDuration(s.state.Time); limit > 0 && s.state.Elapsed >= limit {
+		stop(errOutOfTime)
+	} else if limit > 0 {
 		defer time.AfterFunc(limit-s.state.Elapsed, func() { stop(errOutOfTime) }).Stop()
 	}
 	var workers sync.WaitGroup

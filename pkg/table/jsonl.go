@@ -77,7 +77,7 @@ func readJSONLines(t *Table, data []byte, _ []string) error {
 		t.Rows[i].Cells = cells
 	}
 	t.rewrite = func(column int, cells map[int]string) ([]byte, error) {
-		return t.splice(data, cells, func(line []byte, _ Row, cell string) []byte { return withField(line, t.Header[column], cell) }), nil
+		return t.splice(data, cells, func(line []byte, cell string) []byte { return withField(line, t.Header[column], cell) }), nil
 	}
 	return nil
 }

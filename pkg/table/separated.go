@@ -66,13 +66,15 @@ func readTSV(t *Table, data []byte, wanted []string) error {
 	return t.setSeparated(data, rows, '\t', false, wanted)
 }
 
+var defusedCell = regexp.MustCompile(`(?m)(?:^|\t)" [-=+@]`) // as Format writes one
+
 // isQuoted tells quoting from the marks around speech: the header is quoted too, or some cell needed its quotes.
 // A tab inside quotes means that speech has run on from one row into another.
 func isQuoted(rows []Row, data []byte) bool {
 	someCellHas := func(characters string) bool {
 		return slices.ContainsFunc(rows, func(row Row) bool { return strings.ContainsAny(strings.Join(row.Cells, ""), characters) })
 	}
-	return bytes.HasPrefix(data, []byte(`"`)) || bytes.Contains(data, []byte(`""`)) || someCellHas("\n") && !someCellHas("\t")
+	return bytes.HasPrefix(data, []byte(`"`)) || bytes.Contains(data, []byte(`""`)) || defusedCell.Match(data) || someCellHas("\n") && !someCellHas("\t")
 }
 
 // quotedRows reads up to a number of rows that are not blank.
@@ -104,9 +106,9 @@ func (t *Table) setSeparated(data []byte, rows []Row, separator byte, quoted boo
 		}
 	}
 	t.rewrite = func(column int, cells map[int]string) ([]byte, error) {
-		return t.splice(data, cells, func(row []byte, old Row, cell string) []byte {
+		return t.splice(data, cells, func(row []byte, cell string) []byte {
 			start, end := cellAt(row, separator, quoted, column)
-			if !isFormula(old.Cells[column]) {
+			if !isFormula(strings.TrimPrefix(string(row[start:end]), `"`)) {
 				cell = defused(cell)
 			}
 			if !quoted {

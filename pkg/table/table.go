@@ -94,7 +94,7 @@ func asText(read reader) reader {
 			}
 		}
 		err := read(t, data, wanted)
-		if rewrite := t.rewrite; len(raw) > 0 && !bytes.HasPrefix(data, raw[:1]) && raw[0] != '\r' {
+		if rewrite := t.rewrite; bytes.HasPrefix(raw, []byte("\ufeff")) || len(raw) > 0 && raw[0] >= 0xfe { // either encoding's mark
 			t.rewrite = func(column int, cells map[int]string) ([]byte, error) {
 				data, err := rewrite(column, cells)
 				return append([]byte("\ufeff"), data...), err
@@ -192,11 +192,11 @@ func (t *Table) With(column int, cells []string) ([]byte, error) {
 }
 
 // splice is a text file with each changed row put through change.
-func (t *Table) splice(data []byte, cells map[int]string, change func(row []byte, old Row, cell string) []byte) []byte {
+func (t *Table) splice(data []byte, cells map[int]string, change func(row []byte, cell string) []byte) []byte {
 	out, done := make([]byte, 0, len(data)), 0
 	for i, row := range t.Rows {
 		if cell, changed := cells[i]; changed {
-			out, done = append(append(out, data[done:row.start]...), change(data[row.start:row.end], row, cell)...), row.end
+			out, done = append(append(out, data[done:row.start]...), change(data[row.start:row.end], cell)...), row.end
 		}
 	}
 	return append(out, data[done:]...)

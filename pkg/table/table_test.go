@@ -3,6 +3,7 @@ package table_test
 import (
 	"bytes"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -88,12 +89,20 @@ func TestEveryWayOfSavingGivesTheSameCellsAndTakesNewOnes(t *testing.T) {
 func TestOtherBytesStayAndNoFormulaIsMade(t *testing.T) {
 	for name, c := range map[string][2]string{
 		"a.csv":   {"\ufeffn;body;x\r\n 007;old;\"q\"\r\n\r\n1e3;;\r\n", "\ufeffn;body;x\r\n 007; =1+1;\"q\"\r\n\r\n1e3;;\r\n"},
+		"b.csv":   {"\ufeffＮ,body\n1, - old\n2,\n", "\ufeffＮ,body\n1, =1+1\n2,\n"},
 		"a.jsonl": {`{ "n":1.50, "body" : "old","x":"\u00e9"}` + "\n{}\n", `{ "n":1.50, "body" : "=1+1","x":"\u00e9"}` + "\n{}\n"},
 	} {
 		read, body := column(t, name, c[0], "body")
 		if got, _ := read.With(body, []string{"=1+1", "never written"}); string(got) != c[1] {
 			t.Errorf("%s became %q", name, got)
 		}
+	}
+}
+
+func TestWhatFormatDefusesReadsBackAsItWas(t *testing.T) {
+	read, body := column(t, "a.tsv", string(table.Format([][]string{{"n", "body"}, {"1", "- Come here."}}, '\t')), "body")
+	if got := strings.TrimSpace(read.Rows[0].Cells[body]); got != "- Come here." {
+		t.Error(got)
 	}
 }
 

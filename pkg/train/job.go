@@ -25,8 +25,6 @@ type Group struct {
 type Loss struct {
 	// Sums holds a scalar for each group. An undefined or missing one leaves its group alone.
 	Sums []Tensor
-	// Gradients, if set for a group, stand for the derivatives of its sum.
-	Gradients [][]Tensor
 	// Count is what the sums run over, such as target words. Accumulated batches are averaged by it.
 	Count int
 }
@@ -38,8 +36,6 @@ type Objective[B any] struct {
 	Batch func(index int, part Part) B
 	// Loss runs on the worker in training mode, with the generator seeded for the step.
 	Loss func(B) Loss
-	// SecondOrder is set when Loss differentiates gradients.
-	SecondOrder bool
 	// Repeatable is set when Loss changes nothing, so that it may be called twice for a batch. Only then are Graphs used.
 	Repeatable bool
 	// Validate, if set, scores the current weights in inference mode. Higher is better.

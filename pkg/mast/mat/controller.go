@@ -1,7 +1,6 @@
 package mat
 
 import (
-	"math"
 	"path/filepath"
 
 	"restyle/libtorch"
@@ -96,8 +95,7 @@ func (c *Controller) encode(inputs []model.Input) []Tensor {
 
 // attend joins the decoder's outputs [sentences, positions, width] with the source, into the same shape.
 func (c *Controller) attend(memory []Tensor, h Tensor) Tensor {
-	states, padding := memory[0], memory[1]
-	context := padding.AddScaled(libtorch.TimesTranspose(h, states), 1/math.Sqrt(float64(c.Settings.Width))).Softmax().MatMul(states)
+	context := nn.Attend(h, memory[0], memory[1])
 	return c.mix.Forward(libtorch.Cat(2, h, context))
 }
 

@@ -124,6 +124,6 @@ func Objective(forward, reverse *agent.Agent, d Data, s config.Semi, settings co
 			return r.prepare(list.Pick(r.examples, part.Of(r.batches.At(turn))), train.Noise(seed, index))
 		},
 		Loss:       func(b Batch) train.Loss { return b() },
-		Repeatable: len(groups) == 1, // the round trip draws samples, and keeps a baseline
+		Repeatable: len(groups) == 1, // the round trip draws samples
 	}, train.Stretch(settings, s.Stretch)
 }

@@ -187,10 +187,7 @@ func (b *batch) LogLikelihoods() Tensor {
 func (m *Model) Start(inputs []model.Input, _ float64) (search.State, []text.Lexicon) {
 	b := m.layOut(model.Unpaired(inputs), model.Layout{})
 	memory, carry := m.encode(b)
-	lexicons := make([]text.Lexicon, len(inputs))
-	for i := range lexicons {
-		lexicons[i] = text.NewLexicon(m.vocabulary.Target)
-	}
+	lexicons := model.PlainLexicons(m.vocabulary.Target, len(inputs))
 	type frame = search.Frame[struct{}]
 	advance := func(f frame, tokens []int) (Tensor, []Tensor, []struct{}) {
 		carry := m.step(m.target.Forward(m.params.Worker().Ints(tokens)), f.Carry, len(f.Sentences), attention(f.Memory))

@@ -159,10 +159,7 @@ func (c *Coder) Improvise(latent Tensor, time int, temperature float64) Tensor {
 // Decode starts a search from latent [sentences, latentWidth].
 func (c *Coder) Decode(latent Tensor) (search.State, []text.Lexicon) {
 	w, size := c.params.Worker(), latent.Size(0)
-	lexicons := make([]text.Lexicon, size)
-	for i := range lexicons {
-		lexicons[i] = text.NewLexicon(c.words)
-	}
+	lexicons := model.PlainLexicons(c.words, size)
 	type frame = search.Frame[struct{}]
 	advance := func(f frame, tokens []int) (Tensor, []Tensor, []struct{}) {
 		fed := f.Memory[0].Unsqueeze(1).Expand(-1, f.Width(), -1).Reshape(len(tokens), -1)

@@ -4,7 +4,6 @@
 package sttbt
 
 import (
-	"math"
 	"slices"
 
 	"restyle/libtorch"
@@ -135,7 +134,7 @@ func (m *Model) fed(z []Tensor, ids Tensor) Tensor {
 
 // logits attends from a decoder's states [batch, positions, width], giving [batch, positions, words].
 func (m *Model) logits(d decoder, z []Tensor, h Tensor) Tensor {
-	context := z[1].AddScaled(libtorch.TimesTranspose(h, z[0]), 1/math.Sqrt(float64(h.Size(2)))).Softmax().MatMul(z[0])
+	context := nn.Attend(h, z[0], z[1])
 	return d.output.Forward(m.drop.Forward(d.mix.Forward(libtorch.Cat(2, h, context)).Tanh()))
 }
 
@@ -189,10 +188,7 @@ func (b batch) Losses() (own, classifier Tensor) {
 // Start implements model.Model. The inputs must all lead to one style.
 func (m *Model) Start(inputs []model.Input, _ float64) (search.State, []text.Lexicon) {
 	w, b := m.params.Worker(), m.layOut(model.Unpaired(inputs), model.Layout{})
-	z, d, lexicons := b.encode(), m.decoders[b.styles[0]], make([]text.Lexicon, len(inputs))
-	for i := range lexicons {
-		lexicons[i] = text.NewLexicon(m.vocabulary.Words)
-	}
+	z, d, lexicons := b.encode(), m.decoders[b.styles[0]], model.PlainLexicons(m.vocabulary.Words, len(inputs))
 	type frame = search.Frame[struct{}]
 	advance := func(f frame, tokens []int) (Tensor, []Tensor, []struct{}) {
 		h, carry := d.lstm.Step(m.fed(f.Memory, w.Ints(tokens, len(f.Sentences), f.Width())).Reshape(len(tokens), -1), f.Carry)

@@ -7,6 +7,7 @@ import (
 
 	"restyle/libtorch"
 	"restyle/pkg/config"
+	"restyle/pkg/list"
 	"restyle/pkg/model"
 	"restyle/pkg/model/latent"
 	"restyle/pkg/nn"
@@ -155,10 +156,7 @@ func (m *Model) Settle(examples []model.Pair) {
 	const most = 512
 	for slot := range model.Slots {
 		own := slices.DeleteFunc(slices.Clone(examples), func(p model.Pair) bool { return model.SlotOf(p.From) != slot })
-		sample := make([]model.Pair, min(most, len(own)))
-		for i := range sample {
-			sample[i] = own[i*len(own)/len(sample)]
-		}
+		sample := list.Spread(own, most)
 		m.Params().Worker().Scope(func() {
 			style, _ := m.Spaces(sample)
 			m.styleMeans.Tensor().Select(0, slot).Assign(style.SumOver(0).Scale(1 / float64(len(sample))))

@@ -23,7 +23,7 @@ type Pool struct {
 
 	turn    sync.Mutex
 	models  []*Model      // least recently used first
-	changed chan struct{} // closed, and replaced, when a model falls idle or leaves
+	changed chan struct{} // closed, and replaced, when a model leaves
 }
 
 // Model is an open run. Its holders keep it open.
