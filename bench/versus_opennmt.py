@@ -5,6 +5,7 @@ checkpoints are scored afterwards. Also gives the share of a run that goes on re
 """
 
 import json
+import math
 import os
 import shutil
 import subprocess
@@ -20,13 +21,7 @@ from race import ROUNDS, Conversation, Row, race, rows_of
 from sacrebleu import corpus_bleu
 from served import Service
 
-GAIN, TARGET, PATIENCE, SCORED = 5, 10, 30, 6  # the peer gets PATIENCE times restyle's time, and SCORED checkpoints count
-# OpenNMT-py 3.5.1 looks for a copying generator's weights under other names than it saves them by.
-RENAME = """import sys, torch
-saved = torch.load(sys.argv[1])
-saved["model"] |= {f"generator.{name}": weight for name, weight in saved["generator"].items()}
-torch.save(saved | {"generator": {}}, sys.argv[2])
-"""
+GAIN, TARGET, PATIENCE, SCORED = 5, 10, 20, 3  # the peer gets PATIENCE times restyle's time, and SCORED checkpoints count
 
 
 def await_score(run: Path, goal: float, began: float) -> float:
@@ -105,19 +100,8 @@ def opennmt(task: Path, folder: Path, goal: float, seconds: float) -> tuple[floa
     with suppress(subprocess.TimeoutExpired):
         run([programs / "onmt_train", "-config", folder / "train.yaml"], timeout=seconds)
     checkpoints = sorted(folder.glob("model_step_*.pt"), key=lambda path: path.stat().st_mtime)[:-1]  # the last may be cut short
-    for checkpoint in checkpoints[:: -max(1, len(checkpoints) // SCORED)][::-1]:
-        run([programs / "python", "-c", RENAME, checkpoint, folder / "renamed.pt"])
-        run(
-            [
-                programs / "onmt_translate",
-                "-config",
-                folder / "translate.yaml",
-                "-model",
-                folder / "renamed.pt",
-                "-max_length",
-                "100",
-            ]
-        )
+    for checkpoint in checkpoints[:: -math.ceil(len(checkpoints) / SCORED)][::-1]:
+        run([programs / "python", Path(__file__).with_name("opennmt_peer.py"), folder / "translate.yaml", checkpoint])
         written, references = ((path.read_text().splitlines()) for path in (folder / "out", task / f"dev.{target}.txt"))
         if (best := max(best, corpus_bleu(written, [references]).score)) >= goal:
             return checkpoint.stat().st_mtime - began, best
