@@ -2,7 +2,6 @@ package sweep
 
 import (
 	"cmp"
-	_ "embed"
 	"fmt"
 	"math"
 )

@@ -45,7 +45,8 @@ func columnar(t *testing.T) string {
 	return data.String()
 }
 
-func column(t *testing.T, name, data, wanted string) (*table.Table, int) {
+func column(t *testing.T, name, data string) (*table.Table, int) {
+	const wanted = "body"
 	t.Helper()
 	read, err := table.Parse(name, []byte(data), wanted)
 	if err != nil {
@@ -68,7 +69,7 @@ func TestEveryWayOfSavingGivesTheSameCellsAndTakesNewOnes(t *testing.T) {
 		"input":      `{"id": 1, "body": "Go, \"now\".", "n": [1.0]}` + "\r\n\r\n" + `{"body": "Two\nlines", "id": 2}`,
 		"book.xlsx":  workbook(t), "columns.parquet": columnar(t),
 	} {
-		read, body := column(t, name, data, "body")
+		read, body := column(t, name, data)
 		if diff := cmp.Diff([]string{`Go, "now".`, "Two\nlines"}, read.Cells(body)); diff != "" {
 			t.Fatal(name, diff)
 		}
@@ -77,7 +78,7 @@ func TestEveryWayOfSavingGivesTheSameCellsAndTakesNewOnes(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		again, _ := column(t, name, string(written), "body")
+		again, _ := column(t, name, string(written))
 		for i, row := range again.Rows {
 			if read.Rows[i].Cells[body] = want[i]; !slices.Equal(row.Cells, read.Rows[i].Cells) {
 				t.Errorf("%s has the row %q, want %q", name, row.Cells, read.Rows[i].Cells)
@@ -92,7 +93,7 @@ func TestOtherBytesStayAndNoFormulaIsMade(t *testing.T) {
 		"b.csv":   {"\ufeffＮ,body\n1, - old\n2,\n", "\ufeffＮ,body\n1, =1+1\n2,\n"},
 		"a.jsonl": {`{ "n":1.50, "body" : "old","x":"\u00e9"}` + "\n{}\n", `{ "n":1.50, "body" : "=1+1","x":"\u00e9"}` + "\n{}\n"},
 	} {
-		read, body := column(t, name, c[0], "body")
+		read, body := column(t, name, c[0])
 		if got, _ := read.With(body, []string{"=1+1", "never written"}); string(got) != c[1] {
 			t.Errorf("%s became %q", name, got)
 		}
@@ -100,7 +101,7 @@ func TestOtherBytesStayAndNoFormulaIsMade(t *testing.T) {
 }
 
 func TestWhatFormatDefusesReadsBackAsItWas(t *testing.T) {
-	read, body := column(t, "a.tsv", string(table.Format([][]string{{"n", "body"}, {"1", "- Come here."}}, '\t')), "body")
+	read, body := column(t, "a.tsv", string(table.Format([][]string{{"n", "body"}, {"1", "- Come here."}}, '\t')))
 	if got := strings.TrimSpace(read.Rows[0].Cells[body]); got != "- Come here." {
 		t.Error(got)
 	}
