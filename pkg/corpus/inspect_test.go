@@ -95,18 +95,3 @@ func TestParagraphsAreCutWhereTheirSentencesMatch(t *testing.T) {
 		}
 	}
 }
-
-func TestUnpairedTextKeepsAsManySentencesAsATargetHas(t *testing.T) {
-	c, err := corpus.Read([]string{files{
-		"a-to-b/train.a.txt": "He came; he sat.\n", "a-to-b/train.b.txt": "He came. He sat.\n",
-		"a.txt": "We ran. We hid.\n", "b.txt": "She ate. She left.\nRain fell. Wind blew. Night came. All slept.\n",
-	}.write(t)}, uncut)
-	if err != nil {
-		t.Fatal(err)
-	}
-	c.Divide(config.Data{Unit: config.Sentence, MaxTokens: 50})
-	want := map[string][]string{"a": {"We ran.", "We hid."}, "b": {"She ate. She left.", "Rain fell. Wind blew.", "Night came. All slept."}}
-	if diff := cmp.Diff(want, c.Unpaired); diff != "" {
-		t.Error(diff)
-	}
-}

@@ -33,7 +33,6 @@ func (c *Corpus) Divide(settings config.Data) {
 	fits := func(sentences []string) bool {
 		return len(sentences) <= 1 || settings.Unit != config.Sentence && !tooLong(strings.Join(sentences, ""), settings.MaxTokens)
 	}
-	mostSentences := map[string]int{} // in one target, by style
 	for _, task := range c.Tasks {
 		var rows []Row
 		unmatched := 0
@@ -42,7 +41,7 @@ func (c *Corpus) Divide(settings config.Data) {
 				if source == "" || target == "" {
 					unmatched++
 				} else {
-					rows, mostSentences[task.To] = append(rows, Row{source, []string{target}}), max(mostSentences[task.To], len(text.Segments(target)))
+					rows = append(rows, Row{source, []string{target}})
 				}
 			})
 		}
@@ -55,14 +54,10 @@ func (c *Corpus) Divide(settings config.Data) {
 		}
 	}
 	for style, lines := range c.Unpaired {
-		// A style may write one source as several sentences, and back-translation must see such targets whole.
-		likeATarget := func(sentences []string) bool {
-			return fits(sentences) || len(sentences) <= mostSentences[style] && !tooLong(strings.Join(sentences, ""), settings.MaxTokens)
-		}
 		c.Unpaired[style] = nil
 		for _, line := range lines {
 			sentences := text.Segments(line)
-			divide(sentences, sentences, likeATarget, func(part, _ string) { c.Unpaired[style] = append(c.Unpaired[style], part) })
+			divide(sentences, sentences, fits, func(part, _ string) { c.Unpaired[style] = append(c.Unpaired[style], part) })
 		}
 	}
 }
