@@ -77,6 +77,15 @@ func (t Tensor) Ints() []int { return download[int](t, Int64, t.Len()) }
 // Bytes copies the elements to the host as they are stored.
 func (t Tensor) Bytes() []byte { return download[byte](t, t.DType(), t.Len()*t.DType().Size()) }
 
+// ReadTogether is Floats and Ints of two tensors of one shape, for which it waits only once.
+func ReadTogether(floats, ints Tensor) (values []float32, indices []int) {
+	both := Cat(0, floats.To(Float64), ints.To(Float64)).Doubles()
+	for i, value := range both[:len(both)/2] {
+		values, indices = append(values, float32(value)), append(indices, int(both[len(both)/2+i]))
+	}
+	return values, indices
+}
+
 // Item reads a tensor of one element.
 func (t Tensor) Item() float64 { return t.Reshape().Doubles()[0] }
 

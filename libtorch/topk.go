@@ -4,11 +4,7 @@ package libtorch
 func (t Tensor) TopK(k int) (values []float32, columns []int) {
 	if t.w.device.IsCUDA() || k > maxScannedK {
 		top := t.w.Call("topk", t, k)
-		both := Cat(0, top[0].To(Float64), top[1].To(Float64)).Doubles() // so that a GPU is waited for once
-		for i, value := range both[:len(both)/2] {
-			values, columns = append(values, float32(value)), append(columns, int(both[len(both)/2+i]))
-		}
-		return values, columns
+		return ReadTogether(top[0], top[1])
 	}
 	rows, width := t.Size(0), t.Size(1)
 	values, columns = make([]float32, rows*k), make([]int, rows*k)

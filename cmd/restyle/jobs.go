@@ -8,7 +8,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -116,10 +115,11 @@ func (s *submission) complete() error {
 		}
 	}
 	for _, assignment := range s.assignments {
-		key, value, found := strings.Cut(assignment, "=")
-		if s.Set[strings.ToLower(strings.TrimSpace(key))] = value; !found {
-			return fault.Inputf("--set %s: write KEY=VALUE", assignment)
+		key, value, err := config.ParseAssignment(assignment)
+		if err != nil {
+			return err
 		}
+		s.Set[key] = value
 	}
 	return nil
 }

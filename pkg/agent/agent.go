@@ -29,6 +29,7 @@ import (
 const (
 	DescriptionFile = "agent.json"
 	WeightsFile     = "weights.safetensors"
+	phrasingFile    = "phrasing.bin"
 )
 
 // kind is how to make one sort of model. Its vocabulary, as JSON, says all that the weights do not.
@@ -86,7 +87,8 @@ type description struct {
 	Slotted    bool                     `json:"slotted,omitempty"` // it knows two styles, as model.Slots
 	Guide      *text.Styles             `json:"guide,omitempty"`   // the text from which to make its guide
 	Probes     *probes                  `json:"probes,omitempty"`
-	Habits     map[string]search.Habits `json:"habits,omitempty"` // by target style, for drafts
+	Habits     map[string]search.Habits `json:"habits,omitempty"`   // by target style, for drafts
+	Phrasing   map[string]int           `json:"phrasing,omitempty"` // the bytes of each style's table
 }
 
 // limits are the lengths that an agent's training prepared it for.
@@ -153,6 +155,7 @@ func (d description) build(w *libtorch.Worker) (*Agent, error) {
 	}
 	a := &Agent{m, &Rewriter{writer: m, lengths: d.limits, experience: d.ready(), bySentence: d.Settings.Unit == config.Sentence, slotted: d.Slotted, habits: d.Habits}, d}
 	a.speller, _ = m.(model.Speller)
+	a.drafts = a.Pretrained() || d.Settings.Kind == "copy"
 	if d.Guide != nil {
 		a.GuideBy(*d.Guide)
 	}
@@ -180,11 +183,21 @@ func Load(w *libtorch.Worker, folder string) (a *Agent, err error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", folder, err)
 	}
+	if d.Phrasing != nil {
+		if a.phrasing, err = loadPhrasing(filepath.Join(folder, phrasingFile), d.Phrasing); err != nil {
+			return nil, err
+		}
+	}
 	return a, a.Model.Params().Load(filepath.Join(folder, WeightsFile))
 }
 
 // Save writes the agent into a folder.
-func (a *Agent) Save(folder string) error {
+func (a *Agent) Save(folder string) (err error) {
+	if len(a.phrasing) > 0 {
+		if a.Phrasing, err = a.phrasing.save(filepath.Join(folder, phrasingFile)); err != nil {
+			return err
+		}
+	}
 	if err := run.WriteJSON(filepath.Join(folder, DescriptionFile), a.description); err != nil {
 		return err
 	}
@@ -198,5 +211,8 @@ func (a *Agent) Export(folder string, direction corpus.Direction) error {
 
 // Leading makes a Rewriter of a mixture that the agent leads.
 func (a *Agent) Leading(mixture model.Writer) *Rewriter {
-	return &Rewriter{writer: mixture, lengths: a.limits, experience: a.Rewriter.experience, bySentence: a.bySentence, speller: a.speller, habits: a.habits}
+	return &Rewriter{
+		writer: mixture, lengths: a.limits, experience: a.Rewriter.experience, bySentence: a.bySentence, drafts: a.Pretrained(),
+		speller: a.speller, habits: a.habits, phrasing: a.phrasing,
+	}
 }

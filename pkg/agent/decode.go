@@ -89,13 +89,15 @@ func (r *Rewriter) decode(direction corpus.Direction, pieces []*piece, options O
 		}
 	})
 	guided, wanted := r.Guided() && options.Strength > 0, max(1, options.NBest)
-	reranked := guided && !options.Sample && options.Beam > 1
-	if reranked {
+	reranked, table := options.Strength > 0 && !options.Sample && options.Beam > 1, r.phrasing[inputs[0].To]
+	if reranked && guided {
 		options.NBest = max(options.NBest, 2*options.Beam)
+	} else if reranked && table != nil {
+		options.NBest = max(options.NBest, options.Beam)
 	}
 	for i, p := range pieces {
 		requests[i] = search.Request{Limit: r.lengths.limit(max(len(p.spelt), len(p.source))), Seed: text.Seed(options.Seed, text.Detokenize(p.source))}
-		if r.speller != nil && !options.NoDrafts {
+		if r.drafts && !options.NoDrafts {
 			requests[i].Source, requests[i].Habits = lexicons[i].Numbers(p.spelt), r.habits[inputs[i].To]
 		}
 		if guided {
@@ -119,7 +121,9 @@ func (r *Rewriter) decode(direction corpus.Direction, pieces []*piece, options O
 			}
 		}
 	}
-	if reranked {
+	if reranked && guided {
 		r.guide.rerank(inputs, pieces, options.Strength, wanted)
+	} else if reranked && table != nil {
+		rerankByPhrasing(table, pieces, options, wanted)
 	}
 }

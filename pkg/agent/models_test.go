@@ -99,6 +99,21 @@ func TestLikelihoodIgnoresTheBatchAndItsPadding(t *testing.T) {
 	})
 }
 
+// scoreStepByStep is the log-probability of each sentence's given output, followed by End.
+func scoreStepByStep(state search.State, outputs [][]int) []float64 {
+	totals, read := make([]float64, len(outputs)), slices.Repeat([][]int{{search.Start}}, len(outputs))
+	for t := 0; slices.ContainsFunc(outputs, func(output []int) bool { return t <= len(output) }); t++ {
+		next := state.Step(read)
+		for i, output := range outputs {
+			if t <= len(output) {
+				read[i] = []int{append(slices.Clip(output), search.End)[t]}
+				totals[i] += next.Select(0, i).Doubles()[read[i][0]]
+			}
+		}
+	}
+	return totals
+}
+
 func TestDecodingAgreesWithTraining(t *testing.T) {
 	forEachModel(t, func(t *testing.T, w *libtorch.Worker, a *agent.Agent, pairs []pair) {
 		m := a.Model
@@ -120,7 +135,7 @@ func TestDecodingAgreesWithTraining(t *testing.T) {
 			}
 			outputs = append(outputs, lexicons[i].Numbers(pair.Target))
 		}
-		torchtest.Close(t, "step by step", search.Score(w, state, outputs), m.Prepare(pairs, model.Layout{}).LogLikelihoods().Doubles(), 1e-5)
+		torchtest.Close(t, "step by step", scoreStepByStep(state, outputs), m.Prepare(pairs, model.Layout{}).LogLikelihoods().Doubles(), 1e-5)
 		if a.Pretrained() { // which gives up the probability of its special tokens
 			return
 		}

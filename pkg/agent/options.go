@@ -16,11 +16,11 @@ type Options struct {
 	// DeletionPenalty is in nats for each source word dropped. An unsure model finds dropping a phrase likelier
 	// than any one way to reword it, and so would write too little.
 	DeletionPenalty float64
-	// Strength is how much a guided agent prefers the target style to keeping the source's words. At 0 its model decides alone.
+	// Strength is how much an agent that is Guided or Phrased prefers what reads like the target style. At 0 its model decides alone.
 	Strength   float64
 	KeepUnseen bool // never drop or change a word that the model has not seen
 	Int8       bool // multiply by a pretrained model's weights in 8 bits
-	NoDrafts   bool // have T5's greedy search read one token a step, which gives the same output more slowly
+	NoDrafts   bool // have greedy search read one token a step, which gives the same output more slowly
 	Explain    bool // also give each rewrite as a word diff
 	Protect    protect.Rules
 	Wrapped    bool // a paragraph may run over several lines of a text

@@ -44,7 +44,6 @@ func (p *piece) keepBest(count int) {
 
 // split cuts a line into pieces of at most limit tokens, at the end of a sentence or clause where it can.
 func split(line string, limit int) (pieces []*piece) {
-	isSpace := func(token text.Token) bool { return strings.TrimSpace(token.Text) == "" }
 	for rest := text.Tokenize(line); len(rest) > 0; {
 		end := len(rest)
 		if end > limit {
@@ -52,9 +51,9 @@ func split(line string, limit int) (pieces []*piece) {
 		}
 		p := &piece{source: rest[:end]}
 		switch rest = rest[end:]; {
-		case isSpace(p.source[end-1]):
+		case p.source[end-1].IsSpace():
 			p.source, p.after = p.source[:end-1], p.source[end-1].Text
-		case len(rest) > 0 && isSpace(rest[0]):
+		case len(rest) > 0 && rest[0].IsSpace():
 			p.after, rest = rest[0].Text, rest[1:]
 		case len(rest) > 0 && text.Spaced(p.source[end-1], rest[0]):
 			p.after = " "

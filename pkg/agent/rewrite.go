@@ -20,8 +20,10 @@ type Rewriter struct {
 	lengths             limits
 	experience          experience
 	slotted, bySentence bool
+	drafts              bool // its writer mostly copies, and reads several tokens nearly as fast as one
 	// These are nil for most.
 	guide       *guide
+	phrasing    phrasing
 	speller     model.Speller
 	combination *combination
 	habits      map[string]search.Habits
@@ -34,7 +36,10 @@ type Rewriter struct {
 // Pretrained reports whether Options.Int8 has any effect.
 func (r *Rewriter) Pretrained() bool { return r.speller != nil }
 
-// Guided reports whether Options.Strength has any effect.
+// Phrased reports whether the target style's n-grams choose among a beam's rewrites, as far as Options.Strength says.
+func (r *Rewriter) Phrased() bool { return len(r.phrasing) > 0 }
+
+// Guided reports whether a critic steers the search, as far as Options.Strength says.
 func (r *Rewriter) Guided() bool { return r.guide != nil }
 
 // input is a source as the model is to read it.

@@ -92,6 +92,9 @@ func TestTrainedAgent(t *testing.T) {
 			t.Errorf("a long line lost text, or was not rewritten: %s", got)
 		}
 
+		checkDrafts(t, w, a)
+		checkPhrasing(t, w, a)
+
 		lines := []string{"You have the key for Bo.", "Is it 7?", "And you have a horse. Is it 12? Is it a horse for Al?", "猫"}
 		options.NBest = 2
 		for _, options.Sample = range []bool{false, true} {
@@ -170,4 +173,50 @@ func TestExplainedWordsSpellTheRewriteAndTheSource(t *testing.T) {
 			}
 		}
 	})
+}
+
+// Every read makes the host wait for a GPU. Drafts spare a lone sentence most of them, and a batch shares the rest.
+func checkDrafts(t *testing.T, w *libtorch.Worker, a *agent.Agent) {
+	const words = 8 // of each output
+	lines := []string{"You have the key for Bo.", "And you have no bread for Al.", "You have a horse for Cy."}
+	run := func(options agent.Options, lines ...string) (outputs []string, reads int) {
+		reads = w.Trace(func() { outputs = agent.Best(rewrite(t, a, toOld, options, lines...)) })["read"]
+		return outputs, reads
+	}
+	for _, batch := range [][]string{lines[:1], lines} {
+		want, plainReads := run(agent.Options{NoDrafts: true}, batch...)
+		if got, reads := run(agent.Options{}, batch...); !slices.Equal(got, want) || plainReads != words || reads > words/2 {
+			t.Errorf("drafts gave %q in %d reads, and plain search %q in %d", got, reads, want, plainReads)
+		}
+	}
+	for _, options := range []search.Options{{}, {Beam: 4}, {Sample: true, Temperature: 0.1}} {
+		if _, reads := run(agent.Options{Options: options}, slices.Repeat(lines, 4)...); 8*reads > 12*words {
+			t.Errorf("%+v: %d reads for %d words, want at most one in eight", options, reads, 12*words)
+		}
+	}
+}
+
+// A style whose text is all like the model's second choice puts that first, after a save too, and only in that style.
+func checkPhrasing(t *testing.T, w *libtorch.Worker, a *agent.Agent) {
+	const line = "You have the key for Bo."
+	options, folder := agent.Options{Options: search.Options{Beam: 4, NBest: 4, LengthPenalty: 1}, Strength: 10}, t.TempDir()
+	plain, loud := rewrite(t, a, toOld, options, line)[0], rewrite(t, a, toLoud, options, line)
+	defer a.LearnPhrasing(nil)
+	a.LearnPhrasing([]model.Pair{model.NewPair(toOld, line, plain[1].Text), model.NewPair(toOld, line, plain[1].Text+" Amen.")})
+	err := a.Save(folder)
+	loaded, loadErr := agent.Load(w, folder)
+	if err != nil || loadErr != nil {
+		t.Error(err, loadErr)
+		return
+	}
+	if diff := cmp.Diff(loud, rewrite(t, loaded, toLoud, options, line)); diff != "" {
+		t.Errorf("another style changed: %s", diff)
+	}
+	options.NBest = 1
+	for strength, want := range map[float64]string{0: plain[0].Text, 10: plain[1].Text} {
+		options.Strength = strength
+		if got := rewrite(t, loaded, toOld, options, line)[0]; len(got) != 1 || got[0].Text != want {
+			t.Errorf("strength %v gave %v, want %q", strength, got, want)
+		}
+	}
 }

@@ -70,15 +70,24 @@ func (s Settings) Override(assignments []string) (Settings, error) {
 		return s, err
 	}
 	for _, assignment := range assignments {
-		name, value, ok := strings.Cut(assignment, "=")
-		if !ok {
-			return s, fault.Inputf("--set %s: write KEY=VALUE", assignment)
+		name, value, err := ParseAssignment(assignment)
+		if err != nil {
+			return s, err
 		}
-		if err := s.Set("--set", keyName(name), value); err != nil {
+		if err := s.Set("--set", name, value); err != nil {
 			return s, err
 		}
 	}
 	return s, s.Check()
+}
+
+// ParseAssignment reads KEY=VALUE.
+func ParseAssignment(assignment string) (name, value string, err error) {
+	name, value, found := strings.Cut(assignment, "=")
+	if !found {
+		err = fault.Inputf("--set %s: write KEY=VALUE", assignment)
+	}
+	return keyName(name), value, err
 }
 
 func keyName(written string) string { return strings.ToLower(strings.TrimSpace(written)) }
@@ -88,8 +97,7 @@ func keyName(written string) string { return strings.ToLower(strings.TrimSpace(w
 func (s Settings) FirstShaping(assignments []string, except ...string) string {
 	shaping, excepted := s.Shaping(), s.Shaping(except...)
 	for _, assignment := range assignments {
-		name, _, _ := strings.Cut(assignment, "=")
-		if name = keyName(name); shaping[name] != nil && excepted[name] == nil {
+		if name, _, _ := ParseAssignment(assignment); shaping[name] != nil && excepted[name] == nil {
 			return name
 		}
 	}

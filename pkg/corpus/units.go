@@ -10,7 +10,7 @@ import (
 
 // Unit resolves data.unit. It is the paragraph if a fair share of the pairs have a source of several sentences.
 func (c *Corpus) Unit(settings config.Data) string {
-	const fairShare = 0.2
+	const fairShare = 0.05 // enough to learn what spans sentences, such as a quotation
 	if settings.Unit != "auto" {
 		return settings.Unit
 	}

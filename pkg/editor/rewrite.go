@@ -75,9 +75,7 @@ func (e *Editor) search(sentence []int32, style int) []*path {
 func commonestSpellings(sentences text.Styles) map[string]text.Token {
 	var counts text.Counter[text.Token]
 	for _, sentence := range slices.Concat(sentences[:]...) {
-		for _, token := range sentence[1:] {
-			counts.Add(token)
-		}
+		counts.Add(sentence[1:]...)
 	}
 	spellings := map[string]text.Token{}
 	for _, token := range slices.Backward(counts.Commonest(math.MaxInt, func(text.Token) bool { return true })) {

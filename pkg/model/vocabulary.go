@@ -32,9 +32,7 @@ func RecurringTokens(sentences [][]text.Token) *text.Vocabulary[text.Token] {
 	const limit = 30_000
 	var counts text.Counter[text.Token]
 	for _, sentence := range sentences {
-		for _, token := range sentence {
-			counts.Add(token)
-		}
+		counts.Add(sentence...)
 	}
 	return NewTokenVocabulary(&counts, 2, limit)
 }

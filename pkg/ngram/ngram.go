@@ -97,8 +97,13 @@ func (m *Model) Number(token text.Token) int { return m.words.ID(token) }
 func (m *Model) Read(h History, word int) (History, float64) {
 	whole := gram{int32(word)}
 	copy(whole[1:], h.words[:])
+	return History{whole.latest(len(m.levels) - 1)}, m.logProbability(whole, len(m.levels))
+}
+
+// logProbability is that of a gram's latest word, by the n-grams up to an order.
+func (m *Model) logProbability(whole gram, order int) float64 {
 	p := 1 / float64(m.words.Len()-1) // Start never follows anything
-	for n, l := range m.levels {
+	for n, l := range m.levels[:order] {
 		g := whole.latest(n + 1)
 		f, seen := l.histories[g.history()]
 		if !seen {
@@ -106,7 +111,7 @@ func (m *Model) Read(h History, word int) (History, float64) {
 		}
 		p = (max(float64(l.counts[g])-l.discount, 0) + l.discount*float64(f.kinds)*p) / float64(f.total)
 	}
-	return History{whole.latest(len(m.levels) - 1)}, math.Log(p)
+	return math.Log(p)
 }
 
 // LogProbability is that of the sentence and its End.

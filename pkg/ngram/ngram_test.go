@@ -1,7 +1,10 @@
 package ngram_test
 
 import (
+	"bytes"
+	"fmt"
 	"math"
+	"math/rand/v2"
 	"testing"
 
 	"restyle/pkg/ngram"
@@ -39,5 +42,28 @@ func TestSentencesSumToOne(t *testing.T) {
 	}
 	if total := sum(nil); total > 1 || total < 0.999 {
 		t.Errorf("sentences of up to 14 words have the probability %v", total)
+	}
+}
+
+func TestATableAgreesWithItsModel(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 1))
+	sentences := make([][]text.Token, 400)
+	for i := range sentences {
+		for range random.IntN(9) {
+			sentences[i] = append(sentences[i], text.Token{Text: fmt.Sprint(int(4 * random.ExpFloat64())), Join: text.Join(random.IntN(2))})
+		}
+	}
+	for order := 1; order <= ngram.MaxOrder; order++ {
+		m := ngram.New(sentences[:200], order)
+		table := m.Table()
+		for _, sentence := range sentences {
+			rounding := 0.05 * float64(order+1) * float64(len(sentence)+1)
+			if got, want := table.LogProbability(sentence), m.LogProbability(sentence); math.Abs(got-want) > rounding {
+				t.Fatalf("order %d gives %v the log-probability %v, want %v", order, sentence, got, want)
+			}
+		}
+		if !bytes.Equal(table, ngram.New(sentences[:200], order).Table()) {
+			t.Errorf("order %d: the same text gave other bytes", order)
+		}
 	}
 }

@@ -54,6 +54,7 @@ func (e *execution) trainAgent(ctx context.Context) error {
 			return err
 		}
 	}
+	forward.LearnPhrasing(slices.Concat(d.Pairs, d.BackTranslated))
 	objective, settings := semi.Objective(forward, reverse, d, s, e.settings.Train, e.seed())
 	return fitAgent(ctx, e, forward, objective, settings)
 }

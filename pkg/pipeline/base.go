@@ -37,6 +37,9 @@ func (e *execution) trainJointly(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	if e.Kind != reverseKind { // which only samples
+		a.LearnPhrasing(pairs)
+	}
 	objective, settings := a.PairsObjective(pairs, e.settings.Train, e.seed())
 	return fitAgent(ctx, e, a, objective, settings)
 }

@@ -11,10 +11,8 @@ func isTag(token text.Token) bool { return token.Text == string(tagMask) }
 
 // isOddSpace holds for tabs, no-break spaces and the like, but not for a line break, which a model may have learnt.
 func isOddSpace(token text.Token) bool {
-	return token.Text != " " && isSpace(token) && !strings.Contains(token.Text, "\n")
+	return token.Text != " " && token.IsSpace() && !strings.Contains(token.Text, "\n")
 }
-
-func isSpace(token text.Token) bool { return strings.TrimSpace(token.Text) == "" }
 
 func isLifted(token text.Token) bool { return isTag(token) || isOddSpace(token) }
 
@@ -66,7 +64,7 @@ func Lower(source, output []text.Token) (lowered []text.Token, from []int) {
 				lastTag, lastPlace = words, at
 			}
 			writeUpTo(at)
-			if isTag(token) || len(lowered) > 0 && !isSpace(lowered[len(lowered)-1]) && (at >= len(output) || !isSpace(output[at])) {
+			if isTag(token) || len(lowered) > 0 && !lowered[len(lowered)-1].IsSpace() && (at >= len(output) || !output[at].IsSpace()) {
 				lowered, from = append(lowered, token), append(from, -1)
 			}
 		}

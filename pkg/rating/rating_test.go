@@ -55,3 +55,12 @@ func TestASheetIsBlindAndItsKeyFits(t *testing.T) {
 		t.Errorf("%d rows, with x first in %d samples, starting at %v", len(sheet), firstIsX, sheet[1])
 	}
 }
+
+// Every gap is a third, though not to the last bit, and a t-test needs gaps that differ.
+func TestEqualGapsHaveNoP(t *testing.T) {
+	key := rating.Key{Systems: []string{"a", "b"}, Samples: [][]string{{"1", "2"}, {"3", "4"}}}
+	same := rating.Ratings{"fluency": {"1": 1, "2": 1, "3": 4, "4": 4}}
+	if test := key.Summarise([]rating.Ratings{same, same, {"fluency": {"1": 1, "2": 2, "3": 4, "4": 5}}})[0].Tests[0]; test.P != nil {
+		t.Errorf("p is %v", *test.P)
+	}
+}

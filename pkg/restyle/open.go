@@ -110,17 +110,17 @@ func (r *Run) Rewrite(ctx context.Context, from, to string, texts []string, opti
 		return nil, err
 	}
 	if options.Strength != 0 && options.Strength != r.run.Settings.Decode.Strength {
-		if err := r.worker.Do(func() error { return r.checkGuided(system, task) }); err != nil {
+		if err := r.worker.Do(func() error { return r.checkStrength(system, task) }); err != nil {
 			return nil, err
 		}
 	}
 	return r.rewriteWith(ctx, system, task, texts, options)
 }
 
-func (r *Run) checkGuided(system pipeline.System, task corpus.Direction) error {
+func (r *Run) checkStrength(system pipeline.System, task corpus.Direction) error {
 	rewriter, err := r.loader.Load(system.Stage)
-	if err == nil && !rewriter.Guided() {
-		return fault.Inputf("strength has no effect on %s: only tasks that the default recipe learnt without pairs have it", task)
+	if err == nil && !rewriter.Guided() && !rewriter.Phrased() {
+		return fault.Inputf("strength has no effect on this system of %s: only the default model has it, and T5 where it learnt without pairs", task)
 	}
 	return err
 }

@@ -59,9 +59,9 @@ func readChecksums(folder string) (sums map[string]uint32, err error) {
 
 func verifyAll(folder string) error {
 	sums, err := readChecksums(folder)
-	for name := range sums {
+	for name, wanted := range sums {
 		if err == nil {
-			err = Verify(filepath.Join(folder, name))
+			err = verify(filepath.Join(folder, name), wanted)
 		}
 	}
 	return err
@@ -74,6 +74,10 @@ func Verify(path string) error {
 	if !listed {
 		return err
 	}
+	return verify(path, wanted)
+}
+
+func verify(path string, wanted uint32) error {
 	sum, err := checksumOf(path)
 	if errors.Is(err, fs.ErrNotExist) { // which callers would take for a file that the stage never had
 		return damaged(path, errors.New("it is missing"))

@@ -22,6 +22,7 @@ const Format = 1
 const (
 	manifestFile = "manifest.json"
 	settingsFile = "settings.yaml"
+	stagesFolder = "stages"
 	promotedFile = ".promoted"
 	lockFile     = ".lock"
 )
@@ -66,7 +67,7 @@ type Run struct {
 }
 
 // Store holds the run's stages.
-func (r *Run) Store() Store { return Store(filepath.Join(r.Folder, "stages")) }
+func (r *Run) Store() Store { return Store(filepath.Join(r.Folder, stagesFolder)) }
 
 // Exists reports whether a folder has a manifest, as a run does.
 func Exists(folder string) bool {
@@ -76,7 +77,7 @@ func Exists(folder string) bool {
 
 // Changed is when a run last gained a stage.
 func Changed(folder string) (time.Time, error) {
-	info, err := os.Stat(filepath.Join(folder, "stages"))
+	info, err := os.Stat(filepath.Join(folder, stagesFolder))
 	if err != nil {
 		return time.Time{}, err
 	}

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -53,5 +54,16 @@ func TestAStageIsBuiltOnceAndAppearsWhole(t *testing.T) {
 	group.Wait()
 	if _, err := os.Stat(store.Path(stage.ID, ".half")); builds.Load() != 1 || !store.Has(stage.ID) || err == nil {
 		t.Errorf("%d builds; the temporary file gave %v", builds.Load(), err)
+	}
+}
+
+func TestAStageThatLacksAFileIsNotImported(t *testing.T) {
+	from, to, stage := run.Store(t.TempDir()), run.Store(t.TempDir()), run.Stage{Name: "base"}.Sealed()
+	err := from.Build(t.Context(), stage, func(folder string) error { return run.WriteFile(filepath.Join(folder, "weights"), []byte("1")) })
+	if err = errors.Join(err, os.Remove(from.Path(stage.ID, "weights"))); err != nil {
+		t.Fatal(err)
+	}
+	if err := to.Import(t.Context(), from, stage); err == nil || !strings.Contains(err.Error(), "weights is damaged: it is missing") || to.Has(stage.ID) {
+		t.Errorf("got %v; imported: %v", err, to.Has(stage.ID))
 	}
 }

@@ -25,7 +25,7 @@ func (o Options) extendSamples(logProbabilities Tensor, active []*sentence) {
 	}
 	logProbabilities = logProbabilities.IndexSelect(0, w.Ints(rows))
 	drawn := o.draw(logProbabilities, w.Doubles(draws, len(rows), 1))
-	tokens, values := drawn.Ints(), logProbabilities.Gather(1, drawn).Floats()
+	values, tokens := libtorch.ReadTogether(logProbabilities.Gather(1, drawn), drawn)
 	for i, s := range active {
 		next := make([]*path, o.NBest)
 		for sample := range next {

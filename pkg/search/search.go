@@ -178,35 +178,3 @@ func step(state State, active []*sentence, rows [][]*path) Tensor {
 	}
 	return logProbabilities
 }
-
-// Score is the log-probability of each sentence's given output, followed by End.
-func Score(w *libtorch.Worker, state State, outputs [][]int) []float64 {
-	longest := 0
-	for _, output := range outputs {
-		longest = max(longest, len(output))
-	}
-	tokenAt := func(output []int, t int) int {
-		if t < 0 {
-			return Start
-		} else if t < len(output) {
-			return output[t]
-		}
-		return End
-	}
-	totals := make([]float64, len(outputs))
-	w.Scope(func() {
-		for t := range longest + 1 { // a token at a time, so that memory does not grow with the length
-			read, next := make([][]int, len(outputs)), make([]int, len(outputs))
-			for i, output := range outputs {
-				read[i], next[i] = []int{tokenAt(output, t-1)}, tokenAt(output, t)
-			}
-			for i, logProbability := range state.Step(read).Gather(2, w.Ints(next, len(next), 1, 1)).Doubles() {
-				if t <= len(outputs[i]) {
-					totals[i] += logProbability
-				}
-			}
-			w.Sweep(state.Tensors()...)
-		}
-	})
-	return totals
-}

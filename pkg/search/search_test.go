@@ -173,14 +173,6 @@ func TestBannedTokensAreNeverWritten(t *testing.T) {
 	})
 }
 
-func TestScoreOfGivenOutputs(t *testing.T) {
-	torchtest.Run(t, func(w *libtorch.Worker) {
-		a, b := everything(0, 4, 0)[30], everything(1, 2, 0)[0]
-		got := search.Score(w, start(w, []int{0, 1}, nil), [][]int{a.Tokens, b.Tokens})
-		torchtest.Close(t, "scores", got, []float64{a.LogProbability, b.LogProbability}, 1e-5)
-	})
-}
-
 func TestRewindForgetsEachRowsOwnCount(t *testing.T) {
 	torchtest.Run(t, func(w *libtorch.Worker) {
 		state := start(w, []int{0, 1, 2}, nil)

@@ -1,5 +1,4 @@
-// Package search finds a model's best outputs, or samples them, or scores given ones. It knows models only
-// through State.
+// Package search finds a model's best outputs, or samples them. It knows models only through State.
 package search
 
 import (
@@ -48,34 +47,50 @@ func (f Frame[N]) Width() int { return len(f.Notes) / len(f.Sentences) }
 // carry and notes.
 type Advance[N any] func(frame Frame[N], tokens []int) (Tensor, []Tensor, []N)
 
+// Read is Advance for tokens[row], the same number in every row. It returns log-probabilities [rows, tokens, lexicon],
+// and the frame after each token.
+type Read[N any] func(frame Frame[N], tokens [][]int) (Tensor, []Frame[N])
+
 // NewRecurrent makes a State of a decoder that reads one token at a time. The first frame's Sentences are filled in.
 func NewRecurrent[N any](first Frame[N], advance Advance[N]) State {
+	return NewReading(first, func(frame Frame[N], tokens [][]int) (Tensor, []Frame[N]) {
+		results, frames, column := make([]Tensor, len(tokens[0])), make([]Frame[N], len(tokens[0])), make([]int, len(tokens))
+		for t := range results {
+			for row := range tokens {
+				column[row] = tokens[row][t]
+			}
+			results[t], frame.Carry, frame.Notes = advance(frame, column)
+			frames[t] = frame
+		}
+		return Positions(results), frames
+	})
+}
+
+// NewReading is NewRecurrent for a decoder that reads several tokens at once.
+func NewReading[N any](first Frame[N], read Read[N]) State {
 	first.Sentences = count(len(first.Notes))
-	return &recurrent[N]{[]Frame[N]{first}, advance}
+	return &recurrent[N]{[]Frame[N]{first}, read}
+}
+
+// Positions joins a tensor [rows, ...] for each token of a Step into [rows, tokens, ...]. One alone is not copied.
+func Positions(tensors []Tensor) Tensor {
+	if len(tensors) == 1 {
+		return tensors[0].Unsqueeze(1)
+	}
+	return libtorch.Stack(1, tensors...)
 }
 
 type recurrent[N any] struct {
-	frames  []Frame[N] // before the latest Step, and after each of its tokens
-	advance Advance[N]
+	frames []Frame[N] // before the latest Step, and after each of its tokens
+	read   Read[N]
 }
 
 func (r *recurrent[N]) current() Frame[N] { return r.frames[len(r.frames)-1] }
 
 func (r *recurrent[N]) Step(tokens [][]int) Tensor {
-	frame := r.current()
-	r.frames = append(r.frames[:0], frame)
-	results, column := make([]Tensor, len(tokens[0])), make([]int, len(tokens))
-	for t := range results {
-		for row := range tokens {
-			column[row] = tokens[row][t]
-		}
-		results[t], frame.Carry, frame.Notes = r.advance(frame, column)
-		r.frames = append(r.frames, frame)
-	}
-	if len(results) == 1 {
-		return results[0].Unsqueeze(1)
-	}
-	return libtorch.Stack(1, results...)
+	logProbabilities, after := r.read(r.current(), tokens)
+	r.frames = append([]Frame[N]{r.current()}, after...)
+	return logProbabilities
 }
 
 func (r *recurrent[N]) Reorder(rows []int, width int) {
@@ -93,6 +108,10 @@ func (r *recurrent[N]) Reorder(rows []int, width int) {
 }
 
 func (r *recurrent[N]) Rewind(counts []int) {
+	if !slices.ContainsFunc(counts, func(count int) bool { return count != counts[0] }) {
+		r.frames = r.frames[:len(r.frames)-counts[0]]
+		return
+	}
 	all := r.current() // with the rows of every frame, one frame after another
 	all.Carry, all.Notes = slices.Clone(all.Carry), nil
 	for i := range all.Carry {

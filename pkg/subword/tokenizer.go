@@ -3,12 +3,10 @@
 package subword
 
 import (
-	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"restyle/pkg/fault"
 	"restyle/pkg/hub"
@@ -18,7 +16,7 @@ import (
 type Tokenizer struct {
 	Pieces        []string // by id
 	ids           map[string]int
-	added         []addedToken // longest first
+	added         []addedToken
 	normalize     func(string) string
 	split         func(string) []string
 	encodeWord    func(ids []int, word string) []int
@@ -28,8 +26,6 @@ type Tokenizer struct {
 type addedToken struct {
 	ID      int
 	Content string
-	LStrip  bool
-	RStrip  bool
 }
 
 // part is any normalizer, pre-tokenizer or post-processor.
@@ -76,7 +72,6 @@ func Read(path string) (*Tokenizer, error) {
 		return nil, err
 	}
 	t := &Tokenizer{added: file.Added}
-	slices.SortStableFunc(t.added, func(a, b addedToken) int { return cmp.Compare(len(b.Content), len(a.Content)) })
 	var errs [4]error
 	t.normalize, errs[0] = newNormalizer(file.Normalizer)
 	t.split, errs[1] = newSplitter(file.Splitter)
@@ -140,30 +135,6 @@ func (t *Tokenizer) readTemplate(p *part) error {
 		}
 	}
 	return nil
-}
-
-// Encode is Hugging Face's encode, without its padding and truncation. Text that spells a special token becomes that token.
-func (t *Tokenizer) Encode(text string) []int {
-	var ids []int
-	for {
-		at, first := len(text), addedToken{}
-		for _, token := range t.added {
-			if i := strings.Index(text, token.Content); i >= 0 && i < at {
-				at, first = i, token
-			}
-		}
-		before := text[:at]
-		if text = text[at+len(first.Content):]; first.LStrip {
-			before = trimRight(before)
-		}
-		if first.RStrip {
-			text = trimLeft(text)
-		}
-		if ids = append(ids, t.Plain(before)...); first.Content == "" {
-			return t.Wrap(ids)
-		}
-		ids = append(ids, first.ID)
-	}
 }
 
 // Plain encodes text as text, whatever it spells, and puts nothing around it.

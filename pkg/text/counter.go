@@ -11,13 +11,15 @@ type Counter[T comparable] struct {
 	order  []T
 }
 
-// Add counts one occurrence.
-func (c *Counter[T]) Add(entry T) {
+// Add counts one occurrence of each.
+func (c *Counter[T]) Add(entries ...T) {
 	if c.counts == nil {
 		c.counts = map[T]int{}
 	}
-	if c.counts[entry]++; c.counts[entry] == 1 {
-		c.order = append(c.order, entry)
+	for _, entry := range entries {
+		if c.counts[entry]++; c.counts[entry] == 1 {
+			c.order = append(c.order, entry)
+		}
 	}
 }
 

@@ -65,6 +65,9 @@ func Spaced(left, right Token) bool { return left.Join&JoinRight == 0 && right.J
 // Key is what the token's spellings have in common: its text, composed and in lower case.
 func (t Token) Key() string { return strings.ToLower(norm.NFC.String(t.Text)) }
 
+// IsSpace holds for a run of white space.
+func (t Token) IsSpace() bool { return strings.TrimSpace(t.Text) == "" }
+
 // IsNumber holds for a word with a digit in it.
 func IsNumber(word string) bool { return strings.ContainsFunc(word, unicode.IsDigit) }
 

@@ -80,7 +80,7 @@ func inParts[B any](batch func(int, Part) B, parts int) func(index int) divided[
 		if examples > 0 && examples < parts { // or an episode's larger batches would be cut into parts that are never made
 			return inParts(batch, examples)(index)
 		}
-		for part := 1; part < min(parts, examples); part++ {
+		for part := 1; part < parts && examples > 0; part++ {
 			d.parts = append(d.parts, batch(index, Part{part, parts, &examples}))
 		}
 		d.divisible = examples > parts

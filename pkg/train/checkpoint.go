@@ -37,10 +37,9 @@ func (l *loop[B]) tensors() map[string]Tensor {
 		}
 		named["loss_total"] = g.lossTotal
 		add(g.Name, named)
-		add(g.Name+"/optimizer", g.Optimizer.State())
+		add(g.Name+"/optimizer", g.optimizer.State())
 		first += len(g.Params)
 	}
-	add("objective", l.objective.Tensors)
 	return all
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -60,6 +61,34 @@ func TestADamagedCheckpointIsNamed(t *testing.T) {
 		_ = os.WriteFile(path, data, 0o600)
 		if _, err := train.Run(t.Context(), w, job, objective); err == nil || !strings.Contains(err.Error(), path+" is damaged") {
 			t.Errorf("got %v", err)
+		}
+	})
+}
+
+// A meta-step's support and query batches may differ in size.
+func TestEveryExampleOfUnequalBatchesIsInOnePart(t *testing.T) {
+	torchtest.Run(t, func(w *libtorch.Worker) {
+		params, seen := nn.NewParams(w), map[int]int{}
+		guess := params.Root().Add("guess", w.Floats([]float32{0}))
+		mustRun(t, w, newJob(t, 1), train.Objective[[]int]{
+			Groups: []train.Group{{Params: params.All()}},
+			Batch: func(_ int, part train.Part) []int {
+				return slices.Concat(part.Of([]int{1, 2, 3, 4, 5, 6}), part.Of([]int{7, 8, 9}))
+			},
+			Loss: func(batch []int) train.Loss {
+				if len(batch) > 3 {
+					panic(&libtorch.Error{Kind: libtorch.OutOfMemory, Message: "out of memory"})
+				}
+				for _, example := range batch {
+					seen[example]++
+				}
+				return train.Loss{Sums: []Tensor{guess.Tensor().Sum()}, Count: len(batch)}
+			},
+		})
+		for example := 1; example <= 9; example++ {
+			if seen[example] != 1 {
+				t.Errorf("example %d was learnt %d times", example, seen[example])
+			}
 		}
 	})
 }

@@ -1,8 +1,6 @@
 package train
 
 import (
-	"cmp"
-
 	"restyle/libtorch"
 	"restyle/pkg/config"
 	"restyle/pkg/nn"
@@ -11,7 +9,8 @@ import (
 // group is a Group at work. Its tensors keep their addresses from step to step.
 type group struct {
 	Group
-	clip      float64
+	settings  config.Train
+	optimizer nn.Optimizer
 	flat      Tensor   // every gradient, so that their norm is one operator
 	gradients []Tensor // views of flat
 	count     int      // what the gradients sum over so far
@@ -21,12 +20,11 @@ type group struct {
 }
 
 func newGroup(w *libtorch.Worker, spec Group, settings config.Train) *group {
-	g := &group{Group: spec, clip: settings.Clip}
-	g.LearningRate = cmp.Or(g.LearningRate, settings.LearningRate)
-	if g.Optimizer == nil && settings.Optimizer == "sgd" {
-		g.Optimizer = nn.NewSGD(g.Params, settings.Momentum, settings.WeightDecay)
-	} else if g.Optimizer == nil {
-		g.Optimizer = nn.NewAdamW(g.Params, settings.Momentum, settings.WeightDecay)
+	g := &group{Group: spec, settings: settings}
+	if settings.Optimizer == "sgd" {
+		g.optimizer = nn.NewSGD(g.Params, settings.Momentum, settings.WeightDecay)
+	} else {
+		g.optimizer = nn.NewAdamW(g.Params, settings.Momentum, settings.WeightDecay)
 	}
 	values, total := nn.Values(g.Params), 0
 	for _, value := range values {
@@ -69,12 +67,12 @@ func (g *group) update(rateFactor float64) {
 	}
 	norm := g.flat.Norm().To(libtorch.Float32)
 	perClip := 0.0
-	if g.clip > 0 {
-		perClip = 1 / g.clip
+	if g.settings.Clip > 0 {
+		perClip = 1 / g.settings.Clip
 	}
 	skip := norm.NotFinite().To(libtorch.Float32)
 	g.skipped.Accumulate(skip)
-	g.rate.Fill(g.LearningRate * rateFactor)
-	g.Optimizer.Step(nn.Update{Gradients: g.gradients, Rate: g.rate, Divisor: norm.Scale(perClip).AtLeast(float64(g.count)), Skip: skip})
+	g.rate.Fill(g.settings.LearningRate * rateFactor)
+	g.optimizer.Step(nn.Update{Gradients: g.gradients, Rate: g.rate, Divisor: norm.Scale(perClip).AtLeast(float64(g.count)), Skip: skip})
 	g.count = 0
 }

@@ -16,9 +16,6 @@ type Tensor = libtorch.Tensor
 type Group struct {
 	Name   string
 	Params []*nn.Param
-	// Optimizer and LearningRate, if set, replace those of the job's settings.
-	Optimizer    nn.Optimizer
-	LearningRate float64
 }
 
 // Loss is what a batch costs.
@@ -40,9 +37,6 @@ type Objective[B any] struct {
 	Repeatable bool
 	// Validate, if set, scores the current weights in inference mode. Higher is better.
 	Validate func() float64
-	// Tensors, and the JSON of what State points to, are the objective's own part of a checkpoint.
-	Tensors map[string]Tensor
-	State   any
 }
 
 // Job says how long and where to train.

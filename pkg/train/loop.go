@@ -30,7 +30,6 @@ type state struct {
 	Counts     []int         `json:"counts"`
 	ReportedAt time.Duration `json:"reported_at"`
 	EventBytes int64         `json:"event_bytes"`
-	Own        any           `json:"own,omitempty"`
 }
 
 // Run trains on the calling worker, going on from the folder's checkpoint if there is one, and leaves the best
@@ -56,7 +55,7 @@ func Run[B any](ctx context.Context, w *libtorch.Worker, job Job, objective Obje
 
 func newLoop[B any](w *libtorch.Worker, job Job, objective Objective[B]) *loop[B] {
 	l := &loop[B]{Job: job, objective: objective, w: w}
-	l.state.Own, l.state.Counts = objective.State, make([]int, len(objective.Groups))
+	l.state.Counts = make([]int, len(objective.Groups))
 	for _, g := range objective.Groups {
 		l.groups, l.params = append(l.groups, newGroup(w, g, job.Settings)), append(l.params, g.Params...)
 	}

@@ -29,12 +29,8 @@ func NewVocabulary(pairs []model.Pair, settings config.Model) *Vocabulary {
 	styles := text.NewVocabulary[string]()
 	for _, pair := range pairs {
 		styles.Add(pair.To)
-		for _, token := range pair.Source {
-			source.Add(token)
-		}
-		for _, token := range pair.Target {
-			target.Add(token)
-		}
+		source.Add(pair.Source...)
+		target.Add(pair.Target...)
 	}
 	if styles.Len() == 1 && settings.Outputs != "separate" {
 		styles = text.NewVocabulary[string]()

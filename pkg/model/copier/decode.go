@@ -50,39 +50,52 @@ func (m *Model) Start(inputs []model.Input, deletionPenalty float64) (search.Sta
 	}
 	d.output = m.params.Derive("output", func() Tensor { return m.embed(m.outputs)[0] })
 	mem := m.encode(d.sources, m.embed(d.sources.features)[0])
-	return search.NewRecurrent(search.Frame[cursor]{
+	return search.NewReading(search.Frame[cursor]{
 		Memory: []Tensor{mem.states, mem.atCursor, mem.padding, mem.casing, mem.voice, w.Ints(ids, len(inputs), 1, spellings), w.Ints(first, len(inputs), 1, spellings)},
 		Carry:  m.decoder.State(w.Zeros(mem.states.DType(), len(inputs), m.width)),
 		Notes:  cursors,
 	}, d.advance), d.lexicons
 }
 
-// advance is the model's search.Advance. A sentence's rows take the place of training's positions.
-func (d *decoding) advance(f search.Frame[cursor], tokens []int) (Tensor, []Tensor, []cursor) {
-	rows, width := len(tokens), f.Width()
-	previous, grid, moved := newFeatures(rows), newCursors(rows, d.sources.length), make([]cursor, rows)
-	deletions := make([]float32, rows*d.sources.length)
-	for row, id := range tokens {
-		number := f.Sentences[row/width]
-		source, token := d.sources.sentences[number], d.lexicons[number].Token(id)
-		if moved[row] = f.Notes[row]; token != text.Start {
-			moved[row] = source.advance(moved[row], token)
+// advance is the model's search.Read. The tokens of a sentence's rows take the place of training's positions, so only
+// the LSTM takes them in turn.
+func (d *decoding) advance(f search.Frame[cursor], tokens [][]int) (Tensor, []search.Frame[cursor]) {
+	rows, count := len(tokens), len(tokens[0])
+	frames := slices.Repeat([]search.Frame[cursor]{f}, count)
+	for t := range frames {
+		frames[t].Notes = make([]cursor, rows)
+	}
+	previous, grid := newFeatures(rows*count), newCursors(rows*count, d.sources.length)
+	deletions := make([]float32, rows*count*d.sources.length)
+	for row, moved := range f.Notes {
+		number := f.Sentences[row/f.Width()]
+		source := d.sources.sentences[number]
+		for t, id := range tokens[row] {
+			at, token := row*count+t, d.lexicons[number].Token(id)
+			if token != text.Start {
+				moved = source.advance(moved, token)
+			}
+			if previous.set(at, token, d.vocabulary); d.MustCopy(token) {
+				previous.words[at] = search.Unknown
+			}
+			frames[t].Notes[row] = moved
+			grid.set(at, row/f.Width(), source, moved)
+			source.deletions(moved, deletions[at*d.sources.length:])
 		}
-		if previous.set(row, token, d.vocabulary); d.MustCopy(token) {
-			previous.words[row] = search.Unknown
-		}
-		grid.set(row, row/width, source, moved[row])
-		source.deletions(moved[row], deletions[row*d.sources.length:])
 	}
 	mem := memory{f.Memory[0], f.Memory[1], f.Memory[2], f.Memory[3], f.Memory[4]}
 	x := d.read(mem, d.embed(previous)[0], grid)
-	recurrent, carry := d.decoder.Step(x.Reshape(rows, -1), f.Carry)
-	copying, generating, h := d.decide(mem, x, recurrent.Reshape(x.Shape()...), grid)
+	recurrent := x.Reshape(rows, count, -1).Unbind(1)
+	for t, input := range recurrent {
+		recurrent[t], f.Carry = d.decoder.Step(input.Contiguous(), f.Carry)
+		frames[t].Carry = f.Carry
+	}
+	copying, generating, h := d.decide(mem, x, search.Positions(recurrent).Reshape(x.Shape()...), grid)
 
 	generated := d.output.Linear(d.generator.Forward(h), d.outputBias.Cast()).LogSoftmax()
-	penalty := d.params.Worker().Floats(deletions, len(f.Sentences), width, d.sources.length).Scale(d.deletionPenalty)
+	penalty := d.params.Worker().Floats(deletions, len(f.Sentences), x.Size(1), d.sources.length).Scale(d.deletionPenalty)
 	penalty = libtorch.Cat(2, slices.Repeat([]Tensor{penalty}, text.Cases)...)
-	return d.mix(generated, generating, copying, penalty, f.Memory[5], f.Memory[6]).Reshape(rows, -1), carry, moved
+	return d.mix(generated, generating, copying, penalty, f.Memory[5], f.Memory[6]).Reshape(rows, count, -1), frames
 }
 
 // mix makes log-probabilities over each lexicon, from those over the vocabulary and the probabilities of decide.

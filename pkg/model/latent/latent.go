@@ -25,9 +25,7 @@ type Vocabulary struct {
 func NewVocabulary(pairs []model.Pair, settings config.Model) *Vocabulary {
 	var counts text.Counter[text.Token]
 	for _, pair := range pairs {
-		for _, token := range pair.Target {
-			counts.Add(token)
-		}
+		counts.Add(pair.Target...)
 	}
 	return &Vocabulary{model.NewTokenVocabulary(&counts, 2, settings.Vocabulary)}
 }

@@ -28,11 +28,8 @@ type Vocabulary struct {
 func NewVocabulary(pairs []model.Pair, settings config.Model) *Vocabulary {
 	var counts [2]text.Counter[text.Token]
 	for _, pair := range pairs {
-		for side, tokens := range [][]text.Token{pair.Source, pair.Target} {
-			for _, token := range tokens {
-				counts[side].Add(token)
-			}
-		}
+		counts[0].Add(pair.Source...)
+		counts[1].Add(pair.Target...)
 	}
 	return &Vocabulary{model.NewTokenVocabulary(&counts[0], 2, settings.Vocabulary), model.NewTokenVocabulary(&counts[1], 2, settings.Vocabulary)}
 }

@@ -37,9 +37,7 @@ func NewVocabulary(w *libtorch.Worker, pairs []model.Pair, settings config.Model
 	var words text.Counter[text.Token]
 	var introduced text.Counter[rune]
 	for _, pair := range pairs {
-		for _, word := range pair.Source {
-			words.Add(word)
-		}
+		words.Add(pair.Source...)
 		for _, word := range pair.Target {
 			words.Add(word)
 			for _, character := range word.Text {
