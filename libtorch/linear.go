@@ -53,11 +53,13 @@ func init() {
 // WeightGradient is upstreamᵀ·x over all leading axes: [..., out] and [..., in] give [out, in].
 func WeightGradient(upstream, x Tensor) Tensor {
 	upstream, x = upstream.Reshape(-1, upstream.Size(-1)), x.Reshape(-1, x.Size(-1))
+	rows, out, in := x.Size(0), upstream.Size(1), x.Size(1)
 	if !x.suitsOneDNN() {
 		return upstream.T().MatMul(x)
 	}
-	// oneDNN copies a transposed input but not a transposed weight, so the narrower one is the input.
-	if x.Size(1) < upstream.Size(1) {
+	// oneDNN copies a transposed input but not a transposed weight. Having x as the input saves some of that, but leaves
+	// the result to be transposed.
+	if rows*(out-in) > out*in {
 		return x.T().Linear(upstream.T(), Tensor{}).T()
 	}
 	return upstream.T().Linear(x.T(), Tensor{})
@@ -69,7 +71,7 @@ type Packed struct{ plain, blocked Tensor }
 // Pack prepares the weight.
 func (t Tensor) Pack() Packed {
 	packed := Packed{plain: t.Detach()}
-	if t.suitsOneDNN() {
+	if t.suitsBlocking() {
 		packed.blocked = t.w.call("mkldnn::_reorder_linear_weight", packed.plain, typicalRows)
 	}
 	return packed

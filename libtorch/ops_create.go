@@ -18,6 +18,11 @@ func (w *Worker) Empty(dtype DType, shape ...int) Tensor {
 	return w.call("empty.memory_format", shape, dtype, nil, onDevice{})
 }
 
+// multiples is the first count multiples of step, from zero.
+func (w *Worker) multiples(step, count int) Tensor {
+	return w.call("arange.start_step", 0, step*count, step, Int64, nil, onDevice{})
+}
+
 // Uniform draws float32 values from [low, high) with the worker's generator.
 func (w *Worker) Uniform(low, high float64, shape ...int) Tensor {
 	return w.draw("uniform_", low, high, shape)

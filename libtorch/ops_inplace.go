@@ -28,6 +28,12 @@ func (t Tensor) AddAt(axis int, index, source Tensor) {
 // Put writes source at index, along an axis.
 func (t Tensor) Put(axis int, index, source Tensor) { t.w.call("scatter_.src", t, axis, index, source) }
 
+// PutInRows writes one element of source [rows, 1] into each row of a contiguous matrix, at index [rows, 1]. In
+// bfloat16, Put would first copy the whole matrix.
+func (t Tensor) PutInRows(index, source Tensor) {
+	t.w.call("put_", t, t.w.multiples(t.Size(1), t.Size(0)).Add(index.Reshape(-1)), source)
+}
+
 // PutFlat writes value at the listed row-major positions.
 func (t Tensor) PutFlat(index Tensor, value float64) {
 	t.w.call("index_fill_.int_Scalar", t.w.call("view", t, []int{-1}), 0, index, value)

@@ -36,12 +36,9 @@ func (t Tensor) TimesStore(store Tensor) Tensor {
 	if w.device != CPU || t.Size(2) > 1 || t.DType() != Float32 {
 		return t.MatMul(store.Block([]int{t.Size(0), t.Size(1), rows, columns}))
 	}
-	every := func(step, count int) Tensor {
-		return w.call("arange.start_step", 0, step*count, step, Int64, nil, onDevice{})
-	}
-	index := every(store.Size(2), matrices).Unsqueeze(1).Add(every(1, rows)).Reshape(-1)
+	index := w.multiples(store.Size(2), matrices).Unsqueeze(1).Add(w.multiples(1, rows)).Reshape(-1)
 	const byFrequency, sum, sparse, closed = false, 0, false, true
-	sums := w.call("_embedding_bag_forward_only", store.Reshape(-1, columns), index, every(rows, matrices+1), byFrequency, sum, sparse, t.Contiguous().Reshape(-1), closed)
+	sums := w.call("_embedding_bag_forward_only", store.Reshape(-1, columns), index, w.multiples(rows, matrices+1), byFrequency, sum, sparse, t.Contiguous().Reshape(-1), closed)
 	return sums.Reshape(t.Size(0), t.Size(1), 1, columns)
 }
 

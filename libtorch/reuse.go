@@ -34,7 +34,7 @@ func (t Tensor) Reuse() Product {
 	w.hubs++
 	r := reused{number: w.hubs}
 	r.weights = []Tensor{hubRule.attach(r.note(), t.Detach(), []Tensor{t}, nil)}
-	if t.Rank() == 2 && t.suitsOneDNN() {
+	if t.Rank() == 2 && t.suitsBlocking() {
 		r.weights = append(r.weights, t.Pack().blocked, t.Detach().T().Contiguous().Pack().blocked)
 	}
 	return r.times

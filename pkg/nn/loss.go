@@ -40,7 +40,7 @@ func LinearLogProbability(x, weight, bias, classes Tensor) Tensor {
 // Autograd would take five passes over them to find that.
 func pick(probabilities, index Tensor) Tensor {
 	probability := probabilities.Gather(1, index)
-	probabilities.Put(1, index, probability.Shift(-1))
+	probabilities.PutInRows(index, probability.Shift(-1))
 	return probability.Precise().AtLeast(Tiny).Log().Squeeze(1)
 }
 

@@ -38,18 +38,18 @@ func (l cell) gate(inputs, c Tensor) (Tensor, Tensor) {
 	return h, c
 }
 
-// run maps x [batch, time, in] to [batch, time, width], from a state of zeros.
+// run maps x [time, batch, in] to [time, batch, width], from a state of zeros. Every kernel wants time first.
 func (l cell) run(x Tensor) Tensor {
 	w, dtype := x.Worker(), x.DType()
 	if w.Mode().SecondOrder { // cuDNN's LSTM has no second derivative
-		h := w.Zeros(dtype, x.Size(0), l.width)
+		h := w.Zeros(dtype, x.Size(1), l.width)
 		c, recurrent := h, l.hiddenWeight.Cast().Reuse()
-		outputs := x.Linear(l.inputWeight.Cast(), l.inputBias.Cast().Add(l.hiddenBias.Cast())).Unbind(1)
+		outputs := x.Linear(l.inputWeight.Cast(), l.inputBias.Cast().Add(l.hiddenBias.Cast())).Unbind(0)
 		for t, input := range outputs {
 			h, c = l.gate(recurrent(h, input), c)
 			outputs[t] = h
 		}
-		return libtorch.Stack(1, outputs...)
+		return libtorch.Stack(0, outputs...)
 	}
 	if w.Device().IsCUDA() || !libtorch.Library().FastBFloat16 {
 		x = x.Precise() // the fused kernels do not all take bfloat16
@@ -58,8 +58,8 @@ func (l cell) run(x Tensor) Tensor {
 	for i, weight := range weights {
 		weights[i] = weight.To(x.DType())
 	}
-	zeros := w.Zeros(x.DType(), 1, x.Size(0), l.width)
-	const hasBias, layers, dropout, bidirectional, batchFirst = true, 1, 0.0, false, true
+	zeros := w.Zeros(x.DType(), 1, x.Size(1), l.width)
+	const hasBias, layers, dropout, bidirectional, batchFirst = true, 1, 0.0, false, false
 	return w.Call("lstm.input", x, []Tensor{zeros, zeros}, weights, hasBias, layers, dropout, w.Mode().Grad, bidirectional, batchFirst)[0].To(dtype)
 }
 
@@ -80,13 +80,14 @@ func NewLSTM(p Path, in, width, layers int, drop Dropout) LSTM {
 
 // Forward maps x [batch, time, in] to [batch, time, width], from a state of zeros.
 func (l LSTM) Forward(x Tensor) Tensor {
+	x = x.Transpose(0, 1).Contiguous()
 	for i, layer := range l.layers {
 		if i > 0 {
 			x = l.drop.Forward(x)
 		}
 		x = layer.run(x)
 	}
-	return x
+	return x.Transpose(0, 1)
 }
 
 // Step maps x [batch, in] to [batch, width]. The state is h then c [batch, width], for each layer.
@@ -144,25 +145,29 @@ func NewBiLSTM(p Path, in, width, layers int, drop Dropout) BiLSTM {
 // Forward maps x [batch, time, in], padded at the end, to [batch, time, width].
 func (l BiLSTM) Forward(x Tensor, lengths []int) Tensor {
 	// Only unpacked input reaches the fast kernels, so each sentence is reversed within its own length.
-	time := x.Size(1)
-	order := make([]int, len(lengths)*time)
-	for i := range order {
-		if t, length := i%time, lengths[i/time]; t < length {
-			order[i] = i - t + length - 1 - t
-		} else {
-			order[i] = i
+	w, batch, time := x.Worker(), len(lengths), x.Size(1)
+	read, joined := make([]int, 2*time*batch), make([]int, batch*time*2)
+	for i, length := range lengths {
+		for t := range time {
+			steps := [2]int{t, t}
+			if t < length {
+				steps[1] = length - 1 - t
+			}
+			for direction, step := range steps {
+				at := (direction*time+step)*batch + i
+				read[at], joined[(i*time+t)*2+direction] = i*time+t, at
+			}
 		}
 	}
-	w := x.Worker()
-	index := w.Ints(order, len(lengths), time)
-	reverse := func(x Tensor) Tensor { return x.Reshape(len(order), -1).Rows(index) }
+	in, out := w.Ints(read, 2, time, batch).Unbind(0), w.Ints(joined)
 	for i := range l.forward {
 		if i > 0 {
 			x = l.drop.Forward(x)
 		}
 		x = w.Only(func() Tensor {
-			backward := w.Only(func() Tensor { return reverse(l.backward[i].run(reverse(x))) })
-			return libtorch.Cat(2, l.forward[i].run(x), backward)
+			rows := x.Reshape(batch*time, -1)
+			both := libtorch.Cat(0, l.forward[i].run(rows.Rows(in[0])), l.backward[i].run(rows.Rows(in[1])))
+			return both.Reshape(2*time*batch, -1).Rows(out).Reshape(batch, time, -1)
 		})
 	}
 	return x
