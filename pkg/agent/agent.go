@@ -29,7 +29,7 @@ import (
 const (
 	DescriptionFile = "agent.json"
 	WeightsFile     = "weights.safetensors"
-	phrasingFile    = "phrasing.bin"
+	PhrasingFile    = "phrasing.bin"
 )
 
 // kind is how to make one sort of model. Its vocabulary, as JSON, says all that the weights do not.
@@ -144,6 +144,9 @@ const slack, headroom = 5, 1.5
 // limit is the most tokens to write for a source: well past what nearly all training targets needed.
 func (l limits) limit(source int) int { return int(l.Stretch * float64(source+slack)) }
 
+// draftLengths is for the kinds that mostly copy. The default's LSTM still takes a draft's tokens in turn.
+var draftLengths = map[string]int{"t5": 9, "copy": 4}
+
 func (d description) build(w *libtorch.Worker) (*Agent, error) {
 	kind, known := kinds[d.Settings.Kind]
 	if !known {
@@ -155,7 +158,7 @@ func (d description) build(w *libtorch.Worker) (*Agent, error) {
 	}
 	a := &Agent{m, &Rewriter{writer: m, lengths: d.limits, experience: d.ready(), bySentence: d.Settings.Unit == config.Sentence, slotted: d.Slotted, habits: d.Habits}, d}
 	a.speller, _ = m.(model.Speller)
-	a.drafts = a.Pretrained() || d.Settings.Kind == "copy"
+	a.ahead = draftLengths[d.Settings.Kind]
 	if d.Guide != nil {
 		a.GuideBy(*d.Guide)
 	}
@@ -184,7 +187,7 @@ func Load(w *libtorch.Worker, folder string) (a *Agent, err error) {
 		return nil, fmt.Errorf("%s: %w", folder, err)
 	}
 	if d.Phrasing != nil {
-		if a.phrasing, err = loadPhrasing(filepath.Join(folder, phrasingFile), d.Phrasing); err != nil {
+		if a.phrasing, err = loadPhrasing(filepath.Join(folder, PhrasingFile), d.Phrasing); err != nil {
 			return nil, err
 		}
 	}
@@ -193,8 +196,8 @@ func Load(w *libtorch.Worker, folder string) (a *Agent, err error) {
 
 // Save writes the agent into a folder.
 func (a *Agent) Save(folder string) (err error) {
-	if len(a.phrasing) > 0 {
-		if a.Phrasing, err = a.phrasing.save(filepath.Join(folder, phrasingFile)); err != nil {
+	if a.Phrasing = nil; len(a.phrasing) > 0 {
+		if a.Phrasing, err = a.phrasing.save(filepath.Join(folder, PhrasingFile)); err != nil {
 			return err
 		}
 	}
@@ -211,8 +214,12 @@ func (a *Agent) Export(folder string, direction corpus.Direction) error {
 
 // Leading makes a Rewriter of a mixture that the agent leads.
 func (a *Agent) Leading(mixture model.Writer) *Rewriter {
-	return &Rewriter{
-		writer: mixture, lengths: a.limits, experience: a.Rewriter.experience, bySentence: a.bySentence, drafts: a.Pretrained(),
+	r := &Rewriter{
+		writer: mixture, lengths: a.limits, experience: a.Rewriter.experience, bySentence: a.bySentence,
 		speller: a.speller, habits: a.habits, phrasing: a.phrasing,
 	}
+	if a.Pretrained() { // a recurrent mixture gains nothing from drafts
+		r.ahead = a.ahead
+	}
+	return r
 }

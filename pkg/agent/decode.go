@@ -97,11 +97,12 @@ func (r *Rewriter) decode(direction corpus.Direction, pieces []*piece, options O
 	}
 	for i, p := range pieces {
 		requests[i] = search.Request{Limit: r.lengths.limit(max(len(p.spelt), len(p.source))), Seed: text.Seed(options.Seed, text.Detokenize(p.source))}
-		if r.drafts && !options.NoDrafts {
+		if r.ahead > 0 && !options.NoDrafts {
+			requests[i].Ahead = r.ahead
 			requests[i].Source, requests[i].Habits = lexicons[i].Numbers(p.spelt), r.habits[inputs[i].To]
 		}
 		if guided {
-			requests[i].Bias = r.guide.bias(inputs[i], lexicons[i], options.Strength)
+			requests[i].Bias = r.guide.bias(inputs[i], lexicons[i], p.guard, options.Strength)
 		}
 		if constrained {
 			unseen := newKept(p.spelt, r.writer.MustCopy)
@@ -120,6 +121,9 @@ func (r *Rewriter) decode(direction corpus.Direction, pieces []*piece, options O
 				p.add(rewrite, output)
 			}
 		}
+	}
+	if reranked && (guided || table != nil) { // as the user would get them
+		r.vet(pieces, options)
 	}
 	if reranked && guided {
 		r.guide.rerank(inputs, pieces, options.Strength, wanted)

@@ -130,6 +130,11 @@ func (f *filler) search(ctx context.Context, r *Rewriter, direction corpus.Direc
 		}
 		var attempts, owners []*piece
 		for i, leanings := range f.leanings(sources, model.SlotOf(slots.From)) {
+			for at := range leanings {
+				if some[i].guard.Holds(sources[i], at) { // and so would only be put back
+					leanings[at] = 0
+				}
+			}
 			reads := [][]text.Token{sources[i]}
 			for _, way := range ways {
 				reads = append(reads, f.blank(sources[i], leanings, way.least, func() (int, int) { return way.left, 0 }))
@@ -146,6 +151,7 @@ func (f *filler) search(ctx context.Context, r *Rewriter, direction corpus.Direc
 				owners[i].add(rewrite, attempt.outputs[n])
 			}
 		}
+		r.vet(some, options)
 		f.rerank(slots, some, options)
 	}
 	return nil

@@ -7,6 +7,7 @@ import (
 	"restyle/pkg/critic"
 	"restyle/pkg/model"
 	"restyle/pkg/probe"
+	"restyle/pkg/protect"
 	"restyle/pkg/search"
 	"restyle/pkg/text"
 )
@@ -31,8 +32,12 @@ func newGuide(m model.Model, sentences text.Styles) *guide {
 }
 
 // bias holds back the source's words that lean to its own style, so that the search tries others in their place.
-func (g *guide) bias(input model.Input, lexicon text.Lexicon, strength float64) (biases []search.Bias) {
+// Those that the guard would only put back are spared.
+func (g *guide) bias(input model.Input, lexicon text.Lexicon, guard *protect.Guard, strength float64) (biases []search.Bias) {
 	for i, word := range text.Folded(input.Source) {
+		if guard.Holds(input.Source, i) {
+			continue
+		}
 		leaning := g.critic().Leaning(word, model.SlotOf(input.From)) - leastLeaning
 		for in := range text.Case(text.Cases) {
 			id, found := lexicon.Find(input.Source[i].In(in))

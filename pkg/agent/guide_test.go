@@ -3,6 +3,7 @@ package agent_test
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"testing"
 
 	"restyle/libtorch"
@@ -11,6 +12,7 @@ import (
 	"restyle/pkg/config"
 	"restyle/pkg/corpus"
 	"restyle/pkg/model"
+	"restyle/pkg/protect"
 	"restyle/pkg/text"
 )
 
@@ -46,6 +48,27 @@ func TestStrengthTradesContentForStyle(t *testing.T) {
 				if got := agent.Best(rewrite(t, a, toGood, options, "the tea was cold", "the ümit was cold")); !slices.Equal(got, want) {
 					t.Errorf("strength %v with a beam of %d gave %q, want %q", strength, options.Beam, got, want)
 				}
+			}
+		}
+	})
+}
+
+// Only the bad style has the placeholder. Replacing it is the likeliest rewrite, which would be undone, so the next must win.
+func TestAGuideChoosesAmongRewritesThatKeepWhatIsProtected(t *testing.T) {
+	const source, want = "cold tea in _num_ hours", "tasty tea in _num_ hours"
+	var pairs []model.Pair
+	for i := range 200 {
+		target := []string{"cold tea in good hours", "cold tea in good hours", "cold tea in good hours", want}[i%4]
+		pairs = append(pairs, model.NewPair(model.Towards(1), source, target))
+	}
+	good := []string{"good hours", "tea in good hours", "tasty tea", "cold tea in good hours"}
+	torchtest.Run(t, func(w *libtorch.Worker) {
+		a, options := trained(t, w, pairs, 150), agent.OptionsFrom(config.Default())
+		a.GuideBy(text.TokenizeStyles([2][]string{slices.Repeat([]string{source}, 80), slices.Repeat(good, 20)}))
+		for released, want := range map[protect.Kinds]string{0: want, protect.All: "good hours"} {
+			options.Protect.Released = released
+			if got := rewrite(t, a, corpus.Direction{From: "bad", To: "good"}, options, source)[0][0].Text; !strings.HasSuffix(got, want) {
+				t.Errorf("with the kinds %b released: %q, want it to end in %q", released, got, want)
 			}
 		}
 	})

@@ -36,7 +36,7 @@ func (r *Rewriter) passages(whole string, guard *protect.Guard, options Options)
 			if terms != nil {
 				piece.pinned, terms = protect.Pinned(piece.source, terms), terms[len(text.Detokenize(piece.source))+len(piece.after):]
 			}
-			piece.original, piece.hidden = piece.source, hidden
+			piece.guard, piece.original, piece.hidden = guard, piece.source, hidden
 			_, hidden = protect.Unmask(piece.source, hidden)
 			if piece.source = protect.Lift(piece.source); r.writer.Copies() {
 				piece.foreign = r.experience.foreign(piece.source)
@@ -52,13 +52,21 @@ func (r *Rewriter) passages(whole string, guard *protect.Guard, options Options)
 	return passages
 }
 
-// vet repairs a piece's rewrites, and drops those that are past repair. The papers' models, which cannot copy, keep their
+// vet repairs the pieces' rewrites, and drops those that are past repair. The papers' models, which cannot copy, keep their
 // loops: the input in their place would flatter their scores.
-func (r *Rewriter) vet(p *piece, guard *protect.Guard, options Options) {
+func (r *Rewriter) vet(pieces []*piece, options Options) {
+	for _, p := range pieces {
+		if p.guard != nil { // a piece that stands for no user's text has none
+			r.vetPiece(p, options)
+		}
+	}
+}
+
+func (r *Rewriter) vetPiece(p *piece, options Options) {
 	rewrites, outputs := p.rewrites, p.outputs
 	p.rewrites, p.outputs = nil, nil
 	for n, output := range outputs {
-		output, ok := guard.Repair(p.source, protect.Restore(p.source, output, p.pinned))
+		output, ok := p.guard.Repair(p.source, protect.Restore(p.source, output, p.pinned))
 		if !ok || len(output) == 0 || r.writer.Copies() && !r.experience.sensible(p.source, output) {
 			continue
 		}

@@ -6,11 +6,13 @@ import (
 	"strings"
 
 	"restyle/pkg/list"
+	"restyle/pkg/protect"
 	"restyle/pkg/text"
 )
 
 // piece is what the model rewrites at once: a unit, or part of one that is longer than any it trained on.
 type piece struct {
+	guard    *protect.Guard
 	original []text.Token // masked
 	hidden   []string     // what its masks stand for, and then those of later pieces
 	pinned   []bool       // for each token of its source, or nil: whether the user keeps it

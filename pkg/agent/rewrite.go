@@ -20,7 +20,7 @@ type Rewriter struct {
 	lengths             limits
 	experience          experience
 	slotted, bySentence bool
-	drafts              bool // its writer mostly copies, and reads several tokens nearly as fast as one
+	ahead               int // the most tokens that its greedy search drafts
 	// These are nil for most.
 	guide       *guide
 	phrasing    phrasing
@@ -89,9 +89,7 @@ func (r *Rewriter) Rewrite(ctx context.Context, direction corpus.Direction, text
 		if err := search(ctx, direction, searched, options); err != nil {
 			return err
 		}
-		for _, p := range searched {
-			r.vet(p, guard, options)
-		}
+		r.vet(searched, options)
 		if options.Explain {
 			r.explain(direction, searched, options)
 		}

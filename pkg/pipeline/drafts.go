@@ -145,7 +145,7 @@ func (e *execution) redraft(ctx context.Context) error {
 	for i, d := range drafts {
 		lines[i] = d.Text
 	}
-	system, err := e.Load(e.Reads(systemRole)[0].Stage)
+	system, err := e.Load(e.Reads(SystemRole)[0].Stage)
 	if err != nil {
 		return err
 	}

@@ -45,7 +45,7 @@ const (
 	parentRole         = "parent"
 	reverseRole        = "reverse"
 	backTranslatedRole = "back-translated"
-	systemRole         = "system"
+	SystemRole         = "system"
 	scoreRole          = "score"
 	classifierRole     = "classifier"
 	memberRole         = "member"
@@ -206,7 +206,7 @@ func whole(role, stage string) []run.Input {
 
 // addSystem makes a trained stage one of a task's systems.
 func (p *planner) addSystem(t *task, name, stage string) {
-	score := t.stage(scoreKind, p.first.shaping("decode"), whole(systemRole, stage), t.own(corpus.Dev))
+	score := t.stage(scoreKind, p.first.shaping("decode"), whole(SystemRole, stage), t.own(corpus.Dev))
 	score.Name = scoreKind + " " + name + " " + t.String()
 	t.systems = append(t.systems, system{name, stage, p.add(score, t.place)})
 }

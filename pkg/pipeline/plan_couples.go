@@ -116,7 +116,7 @@ func (p *planner) planRounds(both *couple, base string, at place) {
 		t.place = place{2*at.index + i, 2 * at.peers}
 		p.addSystem(t, AgentSystem, agent)
 	}
-	stage := run.Stage{Kind: spacesKind, Settings: p.first.shaping("decode"), Inputs: append(whole(systemRole, agent), sentences)}
+	stage := run.Stage{Kind: spacesKind, Settings: p.first.shaping("decode"), Inputs: append(whole(SystemRole, agent), sentences)}
 	p.add(named(stage, spacesKind, both.styles), sideBySide)
 }
 
@@ -124,7 +124,7 @@ func (p *planner) planRedrafts(both *couple, round int, agent string, at place) 
 	for slot, style := range both.styles {
 		stage := run.Stage{
 			Kind: redraftKind, Name: fmt.Sprint(redraftKind, " ", round, " ", corpus.Direction{From: style, To: both.styles[1-slot]}),
-			Labels: map[string]string{"slot": strconv.Itoa(slot)}, Inputs: append(whole(systemRole, agent), both.file(draftsRole, both.draft, draftsFile)),
+			Labels: map[string]string{"slot": strconv.Itoa(slot)}, Inputs: append(whole(SystemRole, agent), both.file(draftsRole, both.draft, draftsFile)),
 		}
 		drafts = append(drafts, both.file(draftsRole, p.add(stage, place{2*at.index + slot, 2 * at.peers}), draftsFile))
 	}

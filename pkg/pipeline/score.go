@@ -57,7 +57,7 @@ func (e *execution) scoreSystem(ctx context.Context) error {
 
 func (e *execution) score(ctx context.Context, dev []corpus.Row) (score DevScore, err error) {
 	task, options := directionOf(e.Labels), agent.OptionsFrom(e.settings)
-	system, err := e.Load(e.Reads(systemRole)[0].Stage)
+	system, err := e.Load(e.Reads(SystemRole)[0].Stage)
 	if err != nil {
 		return score, err
 	}

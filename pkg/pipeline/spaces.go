@@ -35,7 +35,7 @@ type Space struct {
 // mapSpaces writes nothing for a model that has no such spaces.
 func (e *execution) mapSpaces(ctx context.Context) error {
 	const each = 150
-	a, err := e.Leader(e.Reads(systemRole)[0].Stage)
+	a, err := e.Leader(e.Reads(SystemRole)[0].Stage)
 	if err != nil {
 		return err
 	}

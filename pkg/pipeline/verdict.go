@@ -33,7 +33,7 @@ func (p *planner) planVerdict(t *task, selection run.Stage) {
 	}
 	stage := t.stage(verdictKind, nil, selection.Inputs, whole(judgeRole, p.add(p.judgeStage(t), sideBySide)), t.own(corpus.Dev))
 	if t.unpaired {
-		stage.Settings, stage.Inputs = p.first.shaping("decode"), append(stage.Inputs, whole(systemRole, t.systems[0].stage)...)
+		stage.Settings, stage.Inputs = p.first.shaping("decode"), append(stage.Inputs, whole(SystemRole, t.systems[0].stage)...)
 	}
 	p.add(stage, sideBySide)
 }
@@ -58,7 +58,7 @@ func (e *execution) giveVerdict(ctx context.Context) error {
 		}
 		v.Copy, v.Systems[input.Labels["system"]] = score.Copy, score.Scores
 	}
-	if j.Assess(&v.Copy, to, corpus.Sources(dev), dev); v.Copy.Accuracy != nil && e.Reads(systemRole) != nil {
+	if j.Assess(&v.Copy, to, corpus.Sources(dev), dev); v.Copy.Accuracy != nil && e.Reads(SystemRole) != nil {
 		if v.Strengths, err = e.tryStrengths(ctx, j, dev); err != nil {
 			return err
 		}
@@ -68,7 +68,7 @@ func (e *execution) giveVerdict(ctx context.Context) error {
 
 func (e *execution) tryStrengths(ctx context.Context, j *judge.Judge, dev []corpus.Row) (tried []AtStrength, err error) {
 	const mostRows = 150
-	system, err := e.Load(e.Reads(systemRole)[0].Stage)
+	system, err := e.Load(e.Reads(SystemRole)[0].Stage)
 	if err != nil || !system.Guided() {
 		return nil, err
 	}

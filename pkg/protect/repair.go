@@ -35,6 +35,11 @@ func (g *Guard) Repair(source, output []text.Token) (repaired []text.Token, ok b
 	return g.check(source, append(repaired, output[done:]...))
 }
 
+// Holds reports whether Repair would undo the loss of a masked source's token. A nil guard holds none.
+func (g *Guard) Holds(source []text.Token, at int) bool {
+	return g != nil && (masked(source[at]) || g.counted(source, at) != "" && !mayGo(source[at].Text))
+}
+
 func masked(token text.Token) bool { return strings.ContainsFunc(token.Text, isMask) }
 
 // check also gives each mask its source's spacing, on which markup depends.

@@ -51,11 +51,16 @@ func (t *Training) readData() (c *corpus.Corpus, tasks []corpus.Direction, err e
 		return nil, nil, err
 	}
 	inspect(c, t.Settings)
-	if begun, err := run.Open(t.Folder); t.Folder != "" && err == nil && begun.Cohort.Settings["data.unit"] == nil {
-		t.Settings.Data.Unit = config.Paragraph // it began before units, with its rows whole
+	data := &t.Settings.Data
+	begun, err := run.Open(t.Folder)
+	if goesOn := t.Folder != "" && err == nil; goesOn && begun.Cohort.Settings["data.unit"] == nil {
+		data.Unit = config.Paragraph // it began before units, with its rows whole
 	} else {
-		t.Settings.Data.Unit = c.Unit(t.Settings.Data)
-		c.Divide(t.Settings.Data)
+		if goesOn && data.Unit == "auto" { // whose rule may have changed since
+			data.Unit = begun.Settings.Data.Unit
+		}
+		data.Unit = c.Unit(*data)
+		c.Divide(*data)
 	}
 	tasks, err = prepare(c, t.Settings, nil, nil)
 	return c, tasks, err

@@ -7,6 +7,7 @@ import (
 	"restyle/pkg/agent"
 	"restyle/pkg/hub"
 	"restyle/pkg/model/t5"
+	"restyle/pkg/pipeline"
 	"restyle/pkg/run"
 )
 
@@ -19,8 +20,8 @@ func Memory(folder string) (bytes int64, err error) {
 	}
 	var files []string
 	for _, stage := range r.Stages {
-		for _, input := range stage.Reads("system") {
-			files = append(files, r.Store().Path(input.Stage, agent.WeightsFile))
+		for _, input := range stage.Reads(pipeline.SystemRole) {
+			files = append(files, r.Store().Path(input.Stage, agent.WeightsFile), r.Store().Path(input.Stage, agent.PhrasingFile))
 		}
 	}
 	for _, cohort := range r.Cohorts() {

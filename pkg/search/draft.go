@@ -4,8 +4,7 @@ import "slices"
 
 // draftLength is how many tokens to propose for each of some sentences. A step with few rows waits on memory or on
 // launches, so further rows cost next to nothing; past that, each wrong guess costs as much as a right one saves.
-func draftLength(sentences int, onGPU bool) int {
-	const longest = 9
+func draftLength(sentences, longest int, onGPU bool) int {
 	free := 32
 	if onGPU {
 		free = 256

@@ -25,9 +25,10 @@ type Request struct {
 	Banned func(prefix []int) []int
 	// Bias is added to the log-probabilities of some tokens, each listed once, at every step.
 	Bias []Bias
-	// Source, if every request has one, is what the output will mostly repeat. Greedy search then drafts from it, which
-	// changes no output, and saves time if the model reads several tokens as fast as one.
+	// Source, if every request has one, is what the output will mostly repeat. Greedy search then drafts up to Ahead tokens
+	// from it, which changes no output, and saves time if the model reads several tokens nearly as fast as one.
 	Source []int
+	Ahead  int
 	Habits Habits // improve the drafts; may be nil
 }
 
@@ -106,7 +107,7 @@ func Run(w *libtorch.Worker, state State, requests []Request, options Options) [
 	}
 	w.Scope(func() {
 		for active := sentences; len(active) > 0; w.Sweep(state.Tensors()...) {
-			if length := draftLength(len(active), w.Device().IsCUDA()); drafts && length > 0 {
+			if length := draftLength(len(active), active[0].Ahead, w.Device().IsCUDA()); drafts && length > 0 {
 				options.verify(state, active, length)
 			} else {
 				extend(step(state, active, livePaths(active)), active)

@@ -145,7 +145,7 @@ func TestSearchesAgreeWithTrainingAndDraftsWithGreedy(t *testing.T) {
 		}
 		greedy, plainSteps := run(search.Options{})
 		for i := range requests { // a source that the output repeats, but for a change now and then
-			requests[i].Source = slices.Clone(greedy[i][0].Tokens)
+			requests[i].Source, requests[i].Ahead = slices.Clone(greedy[i][0].Tokens), 9
 			requests[i].Source[random.IntN(len(requests[i].Source))] = 7
 		}
 		drafted, steps := run(search.Options{})
