@@ -53,23 +53,25 @@ func TestStrengthTradesContentForStyle(t *testing.T) {
 	})
 }
 
-// Only the bad style has the placeholder. Replacing it is the likeliest rewrite, which would be undone, so the next must win.
+// Only the bad style has the placeholder. Dropping it is the likeliest rewrite, and undoing that would give back the input.
 func TestAGuideChoosesAmongRewritesThatKeepWhatIsProtected(t *testing.T) {
-	const source, want = "cold tea in _num_ hours", "tasty tea in _num_ hours"
+	const source, want = "cold tea _num_", "tasty tea _num_"
 	var pairs []model.Pair
 	for i := range 200 {
-		target := []string{"cold tea in good hours", "cold tea in good hours", "cold tea in good hours", want}[i%4]
+		target := []string{"cold tea", "cold tea", "cold tea", want}[i%4]
 		pairs = append(pairs, model.NewPair(model.Towards(1), source, target))
 	}
-	good := []string{"good hours", "tea in good hours", "tasty tea", "cold tea in good hours"}
+	good := []string{"tasty tea", "tasty tea", "tea", "cold tea"}
 	torchtest.Run(t, func(w *libtorch.Worker) {
 		a, options := trained(t, w, pairs, 150), agent.OptionsFrom(config.Default())
 		a.GuideBy(text.TokenizeStyles([2][]string{slices.Repeat([]string{source}, 80), slices.Repeat(good, 20)}))
-		for released, want := range map[protect.Kinds]string{0: want, protect.All: "good hours"} {
-			options.Protect.Released = released
-			if got := rewrite(t, a, corpus.Direction{From: "bad", To: "good"}, options, source)[0][0].Text; !strings.HasSuffix(got, want) {
-				t.Errorf("with the kinds %b released: %q, want it to end in %q", released, got, want)
-			}
+		toGood := corpus.Direction{From: "bad", To: "good"}
+		if got := rewrite(t, a, toGood, options, source)[0][0].Text; !strings.HasPrefix(got, want) {
+			t.Errorf("got %q, want both the new style and the placeholder", got)
+		}
+		options.Protect.Released = protect.All
+		if got := rewrite(t, a, toGood, options, source)[0][0].Text; strings.Contains(got, "_num_") {
+			t.Errorf("with nothing protected, %q keeps the placeholder", got)
 		}
 	})
 }
