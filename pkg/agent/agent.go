@@ -218,7 +218,7 @@ func (a *Agent) Leading(mixture model.Writer) *Rewriter {
 		writer: mixture, lengths: a.limits, experience: a.Rewriter.experience, bySentence: a.bySentence,
 		speller: a.speller, habits: a.habits, phrasing: a.phrasing,
 	}
-	if a.Pretrained() { // a recurrent mixture gains nothing from drafts
+	if a.Pretrained() { // only then does a step cost far more than the controller, which takes a draft's tokens in turn
 		r.ahead = a.ahead
 	}
 	return r

@@ -115,7 +115,7 @@ func scoreStepByStep(state search.State, outputs [][]int) []float64 {
 }
 
 func TestDecodingAgreesWithTraining(t *testing.T) {
-	forEachModel(t, func(t *testing.T, w *libtorch.Worker, a *agent.Agent, pairs []pair) {
+	forEachModel(t, func(t *testing.T, _ *libtorch.Worker, a *agent.Agent, pairs []pair) {
 		m := a.Model
 		var inputs []model.Input
 		var outputs, starts [][]int

@@ -120,7 +120,7 @@ func (r *Run) Rewrite(ctx context.Context, from, to string, texts []string, opti
 func (r *Run) checkStrength(system pipeline.System, task corpus.Direction) error {
 	rewriter, err := r.loader.Load(system.Stage)
 	if err == nil && !rewriter.Guided() && !rewriter.Phrased() {
-		return fault.Inputf("strength has no effect on this system of %s: only the default model has it, and T5 where it learnt without pairs", task)
+		return fault.Inputf("strength has no effect on this system of %s: it has neither a guide nor phrasing to weigh, so leave the strength out", task)
 	}
 	return err
 }
