@@ -2,6 +2,7 @@ package ngram
 
 import (
 	"encoding/binary"
+	"hash/fnv"
 	"maps"
 	"math"
 	"slices"
@@ -22,11 +23,9 @@ const (
 )
 
 func hashOf(token text.Token) uint64 {
-	hash := uint64(0xcbf29ce484222325) // FNV-1a
-	for i := range len(token.Text) {
-		hash = (hash ^ uint64(token.Text[i])) * 0x100000001b3
-	}
-	return mix(hash, uint64(token.Join))
+	hash := fnv.New64a()
+	_, _ = hash.Write([]byte(token.Text)) // a hash takes any bytes
+	return mix(hash.Sum64(), uint64(token.Join))
 }
 
 // mix extends a hash. The constants are SplitMix64's.

@@ -19,7 +19,7 @@ func (g *Guard) Repair(source, output []text.Token) (repaired []text.Token, ok b
 	touches := func(tokens []text.Token, start, end int, lost bool) bool {
 		for at := start; at < end; at++ {
 			word := tokens[at].Text
-			if masked(tokens[at]) || g.counted(tokens, at) != "" && (!lost || !mayGo(word)) || len(word) > 1 && strings.Contains(invented, word) {
+			if g.Holds(tokens, at) || !lost && g.counted(tokens, at) != "" || len(word) > 1 && strings.Contains(invented, word) {
 				return true
 			}
 		}
