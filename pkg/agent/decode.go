@@ -14,7 +14,7 @@ import (
 
 // search gives each piece its acceptable rewrites, if it finds any.
 func (r *Rewriter) search(ctx context.Context, direction corpus.Direction, pieces []*piece, options Options) (err error) {
-	if r.filler != nil && options.Strength > 0 && options.Beam > 1 && !options.Sample {
+	if r.filler != nil && options.Reranks() {
 		return r.filler.search(ctx, r, direction, pieces, options)
 	}
 	read := make([][]text.Token, len(pieces))
@@ -74,6 +74,18 @@ func (r *Rewriter) batchSize(length int, options Options) int {
 	return cmp.Or(options.Batch, max(1, min(rows/width, tokens/max(1, length))))
 }
 
+// drafts suit the device. A beam's end as soon as any of its paths strays, and then save a CPU nothing.
+func (r *Rewriter) drafts(options Options) search.Drafts {
+	switch {
+	case options.NoDrafts:
+	case r.worker().Device().IsCUDA():
+		return search.Drafts{Ahead: r.ahead, Rows: 256}
+	case max(options.Beam, options.NBest) <= 1:
+		return search.Drafts{Ahead: r.ahead, Rows: 32}
+	}
+	return search.Drafts{}
+}
+
 // decode is one batch of search. A constrained search may not pass an unseen word by.
 func (r *Rewriter) decode(direction corpus.Direction, pieces []*piece, options Options, constrained bool) {
 	inputs, requests := make([]model.Input, len(pieces)), make([]search.Request, len(pieces))
@@ -89,16 +101,16 @@ func (r *Rewriter) decode(direction corpus.Direction, pieces []*piece, options O
 		}
 	})
 	guided, wanted := r.Guided() && options.Strength > 0, max(1, options.NBest)
-	reranked, table := options.Strength > 0 && !options.Sample && options.Beam > 1, r.phrasing[inputs[0].To]
+	reranked, table := options.Reranks(), r.phrasing[inputs[0].To]
 	if reranked && guided {
 		options.NBest = max(options.NBest, 2*options.Beam)
 	} else if reranked && table != nil {
 		options.NBest = max(options.NBest, options.Beam)
 	}
+	drafts := r.drafts(options)
 	for i, p := range pieces {
 		requests[i] = search.Request{Limit: r.lengths.limit(max(len(p.spelt), len(p.source))), Seed: text.Seed(options.Seed, text.Detokenize(p.source))}
-		if r.ahead > 0 && !options.NoDrafts {
-			requests[i].Ahead = r.ahead
+		if drafts.Ahead > 0 {
 			requests[i].Source, requests[i].Habits = lexicons[i].Numbers(p.spelt), r.habits[inputs[i].To]
 		}
 		if guided {
@@ -109,7 +121,7 @@ func (r *Rewriter) decode(direction corpus.Direction, pieces []*piece, options O
 			requests[i].Banned = func(prefix []int) []int { return unseen.banned(lexicons[i], prefix) }
 		}
 	}
-	for i, hypotheses := range search.Run(r.worker(), state, requests, options.Options) {
+	for i, hypotheses := range search.Run(r.worker(), state, requests, drafts.In(options.Options)) {
 		for _, h := range hypotheses {
 			p, output := pieces[i], r.words(lexicons[i].Tokens(h.Tokens))
 			rewrite := Rewrite{Text: strings.TrimSpace(text.Detokenize(output)), Score: h.Score}

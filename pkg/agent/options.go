@@ -20,7 +20,7 @@ type Options struct {
 	Strength   float64
 	KeepUnseen bool // never drop or change a word that the model has not seen
 	Int8       bool // multiply by a pretrained model's weights in 8 bits
-	NoDrafts   bool // have greedy search read one token a step, which gives the same output more slowly
+	NoDrafts   bool // have the search read one token a step, which gives the same output more slowly
 	Explain    bool // also give each rewrite as a word diff
 	Protect    protect.Rules
 	Wrapped    bool // a paragraph may run over several lines of a text
@@ -42,6 +42,9 @@ func OptionsFrom(s config.Settings) Options {
 		Int8:            s.Decode.Precision == "int8",
 	}
 }
+
+// Reranks reports whether a guide or phrasing would choose among a beam's rewrites.
+func (o Options) Reranks() bool { return o.Strength > 0 && o.Beam > 1 && !o.Sample }
 
 // Check refuses options that are out of range.
 func (o Options) Check() error {

@@ -20,7 +20,7 @@ type Rewriter struct {
 	lengths             limits
 	experience          experience
 	slotted, bySentence bool
-	ahead               int // the most tokens that its greedy search drafts
+	ahead               int // the most tokens that its search drafts
 	// These are nil for most.
 	guide       *guide
 	phrasing    phrasing

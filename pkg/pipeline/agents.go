@@ -54,9 +54,8 @@ func (e *execution) trainAgent(ctx context.Context) error {
 			return err
 		}
 	}
-	forward.LearnPhrasing(slices.Concat(d.Pairs, d.BackTranslated))
 	objective, settings := semi.Objective(forward, reverse, d, s, e.settings.Train, e.seed())
-	return fitAgent(ctx, e, forward, objective, settings)
+	return fitAgent(ctx, e, forward, objective, settings, slices.Concat(d.Pairs, d.BackTranslated))
 }
 
 // newAgent makes an agent for the examples, with the weights of the input that has a role, if there is one.
@@ -72,11 +71,15 @@ func (e *execution) newAgent(examples []model.Pair, role string) (*agent.Agent, 
 	return a, a.Model.Params().Inherit(parent.Model.Params())
 }
 
-func fitAgent[B any](ctx context.Context, e *execution, a *agent.Agent, objective train.Objective[B], settings config.Train) (err error) {
+// fitAgent trains an agent, which then learns the phrasing of some pairs' targets.
+func fitAgent[B any](ctx context.Context, e *execution, a *agent.Agent, objective train.Objective[B], settings config.Train, phrased []model.Pair) (err error) {
 	if objective.Validate, err = e.validation(a); err != nil {
 		return err
 	}
-	return fit(ctx, e, objective, e.fineTuning(settings), a.Save)
+	return fit(ctx, e, objective, e.fineTuning(settings), func(folder string) error {
+		a.LearnPhrasing(phrased)
+		return a.Save(folder)
+	})
 }
 
 // fineTuning shortens the training of a stage that has a parent.

@@ -37,11 +37,11 @@ func (e *execution) trainJointly(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if e.Kind != reverseKind { // which only samples
-		a.LearnPhrasing(pairs)
-	}
 	objective, settings := a.PairsObjective(pairs, e.settings.Train, e.seed())
-	return fitAgent(ctx, e, a, objective, settings)
+	if e.Kind == reverseKind { // which only samples, and so has no use for phrasing
+		pairs = nil
+	}
+	return fitAgent(ctx, e, a, objective, settings, pairs)
 }
 
 // pretrain is ST²'s pretraining: one model learns to rebuild the sentences of all the tasks, and nothing else.

@@ -110,19 +110,23 @@ func (r *Run) Rewrite(ctx context.Context, from, to string, texts []string, opti
 		return nil, err
 	}
 	if options.Strength != 0 && options.Strength != r.run.Settings.Decode.Strength {
-		if err := r.worker.Do(func() error { return r.checkStrength(system, task) }); err != nil {
+		if err := r.worker.Do(func() error { return r.checkStrength(system, task, options) }); err != nil {
 			return nil, err
 		}
 	}
 	return r.rewriteWith(ctx, system, task, texts, options)
 }
 
-func (r *Run) checkStrength(system pipeline.System, task corpus.Direction) error {
-	rewriter, err := r.loader.Load(system.Stage)
-	if err == nil && !rewriter.Guided() && !rewriter.Phrased() {
+func (r *Run) checkStrength(system pipeline.System, task corpus.Direction, options agent.Options) error {
+	switch rewriter, err := r.loader.Load(system.Stage); {
+	case err != nil || rewriter.Guided():
+		return err
+	case !rewriter.Phrased():
 		return fault.Inputf("strength has no effect on this system of %s: it has neither a guide nor phrasing to weigh, so leave the strength out", task)
+	case !options.Reranks():
+		return fault.Inputf("strength has no effect on %s without a beam to choose from: use a beam of 2 or more and no sampling, or leave the strength out", task)
 	}
-	return err
+	return nil
 }
 
 func (r *Run) selection(task corpus.Direction) pipeline.Selection {

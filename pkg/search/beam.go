@@ -6,25 +6,37 @@ import (
 	"slices"
 )
 
-// extendBeams is one step of beam search. A beam of one is greedy search.
-func (o Options) extendBeams(logProbabilities Tensor, active []*sentence) {
-	width := max(o.Beam, o.NBest)
+// extendBeams reads each live path and its draft, and takes as many steps of beam search as need no other reading.
+// A beam of one is greedy search.
+func (o Options) extendBeams(state State, active []*sentence, read [][]*path) {
+	logProbabilities, width, count := step(state, active, read), max(o.Beam, o.NBest), len(read[0])
 	k := min(width+1, logProbabilities.Size(1)) // one more, in case one is End
 	values, tokens := logProbabilities.TopK(k)
-	row := 0
+	var unused []int
 	var candidates []*path
 	for _, s := range active {
-		candidates = candidates[:0]
-		for _, p := range s.live {
-			for i := row * k; i < (row+1)*k; i++ {
-				if next := p.then(tokens[i], values[i], row); !next.dead() {
-					candidates = append(candidates, next)
+		first, rows, t := len(unused), len(s.live), 0
+		for i, p := range s.live {
+			p.row = first + i
+		}
+		strays := func(p *path) bool { return !p.dead() && p.token != read[p.row][t].token }
+		for ; t == 0 || t < count && len(s.live) > 0 && !slices.ContainsFunc(s.live, strays); t++ {
+			candidates = candidates[:0]
+			for _, p := range s.live {
+				for i := (p.row*count + t) * k; i < (p.row*count+t+1)*k; i++ {
+					if next := p.then(tokens[i], values[i], p.row); !next.dead() {
+						candidates = append(candidates, next)
+					}
 				}
 			}
-			row++
+			slices.SortStableFunc(candidates, func(a, b *path) int { return cmp.Compare(b.logProbability, a.logProbability) })
+			o.advanceBeam(s, candidates, width)
 		}
-		slices.SortStableFunc(candidates, func(a, b *path) int { return cmp.Compare(b.logProbability, a.logProbability) })
-		o.advanceBeam(s, candidates, width)
+		s.followPlaces(first)
+		unused = append(unused, slices.Repeat([]int{count - t}, rows)...)
+	}
+	if count > 1 {
+		state.Rewind(unused)
 	}
 }
 

@@ -1,37 +1,44 @@
 package search
 
-import "slices"
-
-// draftLength is how many tokens to propose for each of some sentences. A step with few rows waits on memory or on
-// launches, so further rows cost next to nothing; past that, each wrong guess costs as much as a right one saves.
-func draftLength(sentences, longest int, onGPU bool) int {
-	free := 32
-	if onGPU {
-		free = 256
-	}
-	return max(0, min(longest, free/sentences-1))
+// Drafts have a search guess the next tokens from each request's Source, and read them in one step. They change no
+// output. Sampling has none.
+type Drafts struct {
+	Ahead int // the most tokens to guess
+	// Rows is the most that a step is to read. A step with few waits on memory or on launches, so further rows cost next
+	// to nothing; past that, each wrong guess costs as much as a right one saves.
+	Rows int
 }
 
-// verify is a step of greedy search that also reads a draft for each sentence, and keeps as much of it as the model
-// would have written anyway.
-func (o Options) verify(state State, active []*sentence, length int) {
-	drafted := make([][]*path, len(active))
-	for row, s := range active {
-		drafted[row] = []*path{s.live[0]}
-		for t, token := range s.Habits.propose(&s.place, s.live[0].tokens(), length) {
-			drafted[row] = append(drafted[row], drafted[row][t].then(token, 0, row))
-		}
-	}
-	values, tokens := step(state, active, drafted).TopK(1)
-	unused := make([]int, len(active))
-	for row, s := range active {
-		for t := 0; len(s.live) > 0; t++ {
-			at := row*(length+1) + t
-			o.advanceBeam(s, slices.DeleteFunc([]*path{s.live[0].then(tokens[at], values[at], row)}, (*path).dead), 1)
-			if unused[row] = length - t; t == length || tokens[at] != drafted[row][t+1].token {
-				break
+// In gives the options with these drafts.
+func (d Drafts) In(o Options) Options {
+	o.drafts = d
+	return o
+}
+
+func (d Drafts) length(rows int) int { return max(0, min(d.Ahead, d.Rows/rows-1)) }
+
+// draft lists what each row is to read: its live path, and then that with each token of a draft in turn.
+func draft(active []*sentence, length int) (rows [][]*path) {
+	for _, s := range active {
+		for i, p := range s.live {
+			row := []*path{p}
+			if length > 0 {
+				for t, token := range s.Habits.propose(&s.places[i], p.tokens(), length) {
+					row = append(row, row[t].then(token, 0, len(rows)))
+				}
 			}
+			rows = append(rows, row)
 		}
 	}
-	state.Rewind(unused)
+	return rows
+}
+
+// followPlaces gives each live path the place of the one that it continues. The sentence's rows began at first.
+func (s *sentence) followPlaces(first int) {
+	if old := s.places; old != nil {
+		s.places = make([]place, len(s.live))
+		for i, p := range s.live {
+			s.places[i] = old[p.row-first]
+		}
+	}
 }

@@ -70,11 +70,11 @@ func (h Habits) guess(s situation) int {
 
 // propose brings a place up to date with an output, and guesses the tokens that follow.
 func (h Habits) propose(p *place, output []int, length int) (draft []int) {
+	*p = p.clone() // since the paths of a beam may share one
 	for _, token := range output[p.written:] {
 		p.write(token)
 	}
-	ahead := *p
-	for ahead.distances = slices.Clone(p.distances); len(draft) < length; ahead.write(draft[len(draft)-1]) {
+	for ahead := p.clone(); len(draft) < length; ahead.write(draft[len(draft)-1]) {
 		draft = append(draft, h.guess(ahead.situation()))
 	}
 	return draft
@@ -97,6 +97,8 @@ func newPlace(source []int) place {
 	}
 	return p
 }
+
+func (p *place) clone() place { return place{p.source, slices.Clone(p.distances), p.written, p.last} }
 
 func (p *place) write(token int) {
 	diagonal := p.distances[0]

@@ -9,7 +9,8 @@ import (
 )
 
 // extendSamples draws one token for each of a sentence's NBest samples.
-func (o Options) extendSamples(logProbabilities Tensor, active []*sentence) {
+func (o Options) extendSamples(state State, active []*sentence, read [][]*path) {
+	logProbabilities := step(state, active, read)
 	w := logProbabilities.Worker()
 	var rows []int
 	var draws []float64

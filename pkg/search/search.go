@@ -15,6 +15,7 @@ type Options struct {
 	Sample        bool    // draw NBest outputs at random instead
 	Temperature   float64 // of sampling
 	TopK          int     // sample among this many likeliest tokens only; 0 for all
+	drafts        Drafts
 }
 
 // Request is what differs between the sentences of a batch. Nothing else about the batch affects an output.
@@ -24,12 +25,9 @@ type Request struct {
 	// Banned, if set, lists the tokens that may not follow a prefix.
 	Banned func(prefix []int) []int
 	// Bias is added to the log-probabilities of some tokens, each listed once, at every step.
-	Bias []Bias
-	// Source, if every request has one, is what the output will mostly repeat. Greedy search then drafts up to Ahead tokens
-	// from it, which changes no output, and saves time if the model reads several tokens nearly as fast as one.
-	Source []int
-	Ahead  int
-	Habits Habits // improve the drafts; may be nil
+	Bias   []Bias
+	Source []int  // what the output will mostly repeat, for Drafts
+	Habits Habits // improve those; may be nil
 }
 
 // Bias favours a token, or with a negative value holds it back.
@@ -86,32 +84,26 @@ type sentence struct {
 	Request
 	live    []*path
 	outputs []Hypothesis
-	place   place // in Source
+	places  []place // of the live paths in Source, if there are drafts
 }
-
-// strategy replaces each sentence's live paths with width longer ones, or with none when it is done.
-// The rows of logProbabilities [rows, lexicon] are the live paths, in order.
-type strategy func(logProbabilities Tensor, active []*sentence)
 
 // Run searches all the sentences together, dropping each as it finishes. It returns their outputs, best first.
 func Run(w *libtorch.Worker, state State, requests []Request, options Options) [][]Hypothesis {
 	options.NBest = max(options.NBest, 1)
-	width, extend := max(options.Beam, options.NBest), strategy(options.extendBeams)
+	// Each replaces a sentence's live paths with width longer ones, or with none when it is done.
+	width, extend := max(options.Beam, options.NBest), options.extendBeams
 	if options.Sample {
-		width, extend = options.NBest, options.extendSamples
+		width, extend, options.drafts = options.NBest, options.extendSamples, Drafts{}
 	}
-	sentences, drafts := make([]*sentence, len(requests)), width == 1 && !options.Sample
+	sentences := make([]*sentence, len(requests))
 	for i, request := range requests {
-		drafts = drafts && request.Source != nil
-		sentences[i] = &sentence{Request: request, live: []*path{{token: Start}}, place: newPlace(request.Source)}
+		if sentences[i] = (&sentence{Request: request, live: []*path{{token: Start}}}); options.drafts.length(width) > 0 {
+			sentences[i].places = []place{newPlace(request.Source)}
+		}
 	}
 	w.Scope(func() {
 		for active := sentences; len(active) > 0; w.Sweep(state.Tensors()...) {
-			if length := draftLength(len(active), active[0].Ahead, w.Device().IsCUDA()); drafts && length > 0 {
-				options.verify(state, active, length)
-			} else {
-				extend(step(state, active, livePaths(active)), active)
-			}
+			extend(state, active, draft(active, options.drafts.length(len(active)*width)))
 			var rows []int
 			var staying []*sentence
 			for _, s := range active {
@@ -132,15 +124,6 @@ func Run(w *libtorch.Worker, state State, requests []Request, options Options) [
 		outputs[i] = s.outputs
 	}
 	return outputs
-}
-
-func livePaths(active []*sentence) (rows [][]*path) {
-	for _, s := range active {
-		for _, p := range s.live {
-			rows = append(rows, []*path{p})
-		}
-	}
-	return rows
 }
 
 // step feeds each row the last tokens of its paths, and masks what may not follow them, giving [rows·paths, lexicon].

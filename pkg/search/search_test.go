@@ -130,6 +130,38 @@ func TestOutputsDoNotDependOnTheBatch(t *testing.T) {
 	})
 }
 
+func TestDraftsChangeNoOutput(t *testing.T) {
+	torchtest.Run(t, func(w *libtorch.Worker) {
+		for _, options := range []search.Options{{}, {Beam: 2, LengthPenalty: 2}, {Beam: 3, NBest: 3, LengthPenalty: 1}} {
+			var plainRows, rows int
+			for first := 0; first < 60; first += 3 {
+				sentences, all := []int{first, first + 1, first + 2}, requests(3, 12)
+				want := search.Run(w, counting{start(w, sentences, nil), &plainRows}, all, options)
+				for i := range all {
+					all[i].Source = want[i][0].Tokens
+				}
+				state := counting{start(w, sentences, nil), &rows}
+				if got := search.Run(w, state, all, search.Drafts{Ahead: 4, Rows: 256}.In(options)); fmt.Sprint(got) != fmt.Sprint(want) {
+					t.Errorf("%+v: %v with drafts, but %v without", options, got, want)
+				}
+			}
+			if rows >= plainRows {
+				t.Errorf("%+v: the steps had %d rows in all with drafts, and %d without", options, rows, plainRows)
+			}
+		}
+	})
+}
+
+type counting struct {
+	search.State
+	rows *int
+}
+
+func (c counting) Step(tokens [][]int) search.Tensor {
+	*c.rows += len(tokens)
+	return c.State.Step(tokens)
+}
+
 func TestSamplesFollowTheDistribution(t *testing.T) {
 	torchtest.Run(t, func(w *libtorch.Worker) {
 		const draws = 20_000

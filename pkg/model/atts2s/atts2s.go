@@ -78,7 +78,7 @@ func New(w *libtorch.Worker, settings config.Model, v *Vocabulary) *Model {
 	// At PyTorch's scale the source fades through the layers, and attention takes thousands of steps to catch on.
 	const gain = 2.0
 	for _, param := range params.All() {
-		if param.Tensor().Rank() == 2 && param.RowNames == nil && !w.Mode().Blank {
+		if param.Tensor().Rank() == 2 && param.RowNames == nil && !w.Mode().Blank { // blank weights are about to be loaded
 			w.NoGrad(func() { param.Tensor().Assign(param.Tensor().Scale(gain)) })
 		}
 	}

@@ -143,14 +143,16 @@ func TestSearchesAgreeWithTrainingAndDraftsWithGreedy(t *testing.T) {
 				}
 			}
 		}
-		greedy, plainSteps := run(search.Options{})
-		for i := range requests { // a source that the output repeats, but for a change now and then
-			requests[i].Source, requests[i].Ahead = slices.Clone(greedy[i][0].Tokens), 9
-			requests[i].Source[random.IntN(len(requests[i].Source))] = 7
-		}
-		drafted, steps := run(search.Options{})
-		if diff := cmp.Diff(greedy, drafted, cmp.Comparer(func(a, b float64) bool { return math.Abs(a-b) < 1e-3 })); diff != "" || steps >= plainSteps {
-			t.Errorf("drafts took %d steps against %d, and changed: %s", steps, plainSteps, diff)
+		for _, options := range []search.Options{{}, {Beam: 3, NBest: 2}} {
+			plain, plainSteps := run(options)
+			for i := range requests { // a source that the output repeats, but for a change now and then
+				requests[i].Source = slices.Clone(plain[i][0].Tokens)
+				requests[i].Source[random.IntN(len(requests[i].Source))] = 7
+			}
+			drafted, steps := run(search.Drafts{Ahead: 9, Rows: 256}.In(options))
+			if diff := cmp.Diff(plain, drafted, cmp.Comparer(func(a, b float64) bool { return math.Abs(a-b) < 1e-3 })); diff != "" || steps >= plainSteps {
+				t.Errorf("%+v: drafts took %d steps against %d, and changed: %s", options, steps, plainSteps, diff)
+			}
 		}
 	})
 }
