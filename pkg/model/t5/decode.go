@@ -57,6 +57,7 @@ func (m *Model) start(sources [][]int) *state {
 		}
 	}
 	w.Scope(func() {
+		m.packHead()
 		encoded, index := m.encode(packed), w.Ints(cells, count, m.Heads, length)
 		for _, b := range m.decoder.blocks {
 			heads := b.memory.joined(encoded).Reshape(-1, m.HeadWidth)

@@ -58,6 +58,13 @@ func (m *Model) logits(x Tensor) Tensor {
 	return m.head.each(x)[0]
 }
 
+// packHead lays the largest matrix out before any other, which can then reuse the memory that this takes.
+func (m *Model) packHead() {
+	if m.head.weights[0].own == nil {
+		m.base.Constant(m.head.names...)
+	}
+}
+
 // bucket classes a distance back from a query: exactly if it is short, and else by its logarithm.
 func (m *Model) bucket(distance, buckets int) int {
 	exact := buckets / 2
