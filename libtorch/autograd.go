@@ -75,15 +75,15 @@ func newNotedRule(backward func(note int, upstream Tensor, saved []Tensor) []Ten
 	return Rule(len(rules) - 1)
 }
 
-// Twice declares that the rule saves only its inputs, and derives from them by differentiable operators. It then
-// serves second derivatives too.
+// Twice declares that the rule saves only its inputs and its value, and derives from them by differentiable operators.
+// It then serves second derivatives too.
 func (r Rule) Twice() Rule {
 	rules[r].twice = true
 	return r
 }
 
 // Attach returns value, computed outside the graph, as a function of inputs that the rule differentiates.
-// Saved tensors are not copied: the rule sees them as they are when it runs.
+// Saved tensors are not copied: the rule sees them as they are when it runs. If the first is value, it sees the result.
 func (r Rule) Attach(value Tensor, inputs, saved []Tensor) Tensor {
 	return r.attach(0, value, inputs, saved)
 }

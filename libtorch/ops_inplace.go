@@ -8,6 +8,12 @@ func (t Tensor) Assign(source Tensor) { t.w.call("copy_", t, source) }
 // AssignSum writes a + b into t.
 func (t Tensor) AssignSum(a, b Tensor) { t.w.call("add.out", a, b, nil, t) }
 
+// AssignAddProduct writes a + b·c into t.
+func (t Tensor) AssignAddProduct(a, b, c Tensor) { t.w.call("addcmul.out", a, b, c, nil, t) }
+
+// AssignCat writes the Cat of some tensors into t.
+func (t Tensor) AssignCat(axis int, parts ...Tensor) { t.w.call("cat.out", parts, axis, t) }
+
 // Fill sets every element.
 func (t Tensor) Fill(value float64) { t.w.call("fill_.Scalar", t, value) }
 

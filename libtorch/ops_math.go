@@ -83,6 +83,12 @@ func (t Tensor) Softmax() Tensor { return t.w.call("softmax.int", t, -1) }
 // LogSoftmax is the logarithm of Softmax.
 func (t Tensor) LogSoftmax() Tensor { return t.w.call("log_softmax.int", t, -1) }
 
+// TimesSigmoidSlope is t·y·(1 - y), for a y that Sigmoid gave.
+func (t Tensor) TimesSigmoidSlope(y Tensor) Tensor { return t.w.call("sigmoid_backward", t, y) }
+
+// TimesTanhSlope is t·(1 - y²), for a y that Tanh gave.
+func (t Tensor) TimesTanhSlope(y Tensor) Tensor { return t.w.call("tanh_backward", t, y) }
+
 // MatMul is the matrix product, batched over leading axes.
 func (t Tensor) MatMul(other Tensor) Tensor { return t.w.call("matmul", t, other) }
 

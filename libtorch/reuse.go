@@ -26,13 +26,21 @@ func addUp(y Tensor, addends []Tensor) Tensor {
 // Autograd would form and add up a full-size gradient of t at every step. Here each step only sets its two factors
 // aside, and a hub between t and the steps, which autograd reaches after them all, makes one product of them. A
 // step's derivative is another such step, so second derivatives gain in the same way.
-func (t Tensor) Reuse() Product {
+func (t Tensor) Reuse() Product { return t.reuse(0) }
+
+// ReuseTransposed is t.T().Reuse(), whose gradient would be slow to add to t's others.
+func (t Tensor) ReuseTransposed() Product { return t.reuse(1) }
+
+func (t Tensor) reuse(transposed int) Product {
 	w := t.Worker()
 	if !w.mode.Grad || !t.RequiresGrad() {
+		if transposed == 1 {
+			t = t.T()
+		}
 		return func(x Tensor, addends ...Tensor) Tensor { return addUp(TimesTranspose(x, t), addends) }
 	}
 	w.hubs++
-	r := reused{number: w.hubs}
+	r := reused{number: w.hubs, transposed: transposed}
 	r.weights = []Tensor{hubRule.attach(r.note(), t.Detach(), []Tensor{t}, nil)}
 	if t.Rank() == 2 && t.suitsBlocking() {
 		r.weights = append(r.weights, t.Pack().blocked, t.Detach().T().Contiguous().Pack().blocked)

@@ -153,14 +153,19 @@ struct GoRule : torch::autograd::Function<GoRule> {
     node->saved_data["context"] = reinterpret_cast<int64_t>(call.context);
     node->saved_data["rule"] = call.rule;
     node->saved_data["saved"] = call.saved;
-    return call.value.variable_data();
+    Tensor output = call.value.variable_data();
+    // Kept among the others, the output would own the node that owns it.
+    if (!call.saved.empty() && call.saved[0].is_same(call.value)) node->save_for_backward({output});
+    return output;
   }
 
   static Tensors backward(torch::autograd::AutogradContext* node, Tensors upstream) {
     auto* context = reinterpret_cast<rt_context*>(node->saved_data["context"].toInt());
     context->results.clear();
     context->emit(upstream[0]);
-    for (auto& tensor : node->saved_data["saved"].toTensorVector()) context->emit(tensor);
+    Tensors saved = node->saved_data["saved"].toTensorVector();
+    for (auto& output : node->get_saved_variables()) saved[0] = output;
+    for (auto& tensor : saved) context->emit(tensor);
     context->gradients.assign(1, Tensor());  // Call is an input too, and has no gradient
     int64_t rule = node->saved_data["rule"].toInt();
     uint64_t needed = 0;

@@ -50,7 +50,7 @@ func TestMetaGradientsMatchFiniteDifferences(t *testing.T) {
 var twiceDifferentiable = strings.Fields(`
 	_to_copy add addcmul cat constant_pad_nd exp expand gather index_select layer_norm linear log log_softmax matmul max mul narrow
 	neg relu reshape scatter_add select sigmoid softmax softplus split_with_sizes squeeze stack sub sum tanh transpose unbind unsqueeze
-	addmm_ gelu rms_norm contiguous detach empty eye full bernoulli_ normal_ view mkldnn::_reorder_linear_weight mkldnn::_linear_pointwise`)
+	sigmoid_backward tanh_backward addmm_ gelu rms_norm contiguous detach empty eye full bernoulli_ normal_ view mkldnn::_reorder_linear_weight mkldnn::_linear_pointwise`)
 
 func TestInnerStepsUseOnlyOperatorsWithSecondDerivativesOnCUDA(t *testing.T) {
 	forEachModel(t, func(t *testing.T, w *libtorch.Worker, a *agent.Agent, pairs []pair) {

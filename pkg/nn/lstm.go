@@ -24,12 +24,13 @@ func newCell(p Path, suffix string, in, width int) cell {
 func (l cell) step(x, h, c Tensor) (Tensor, Tensor) {
 	fromInput := l.inputWeight.Linear(x, l.inputBias)
 	defer fromInput.Free()
-	return l.gate(l.hiddenWeight.addLinear(fromInput, h, l.hiddenBias), c)
+	inputs := l.hiddenWeight.addLinear(fromInput, h, l.hiddenBias)
+	defer inputs.Free() // no derivative needs them
+	return l.gate(inputs, c)
 }
 
-// gate maps the gates' inputs [batch, 4·width] and c to the next state. It frees the inputs, which no derivative needs.
+// gate maps the gates' inputs [batch, 4·width] and c to the next state.
 func (l cell) gate(inputs, c Tensor) (Tensor, Tensor) {
-	defer inputs.Free()
 	h := inputs.Worker().Only(func() Tensor {
 		gates := inputs.Split(1, l.width, l.width, l.width, l.width)
 		c = gates[1].Sigmoid().Mul(c).AddProduct(gates[0].Sigmoid(), gates[2].Tanh()).Escape()
@@ -41,15 +42,8 @@ func (l cell) gate(inputs, c Tensor) (Tensor, Tensor) {
 // run maps x [time, batch, in] to [time, batch, width], from a state of zeros. Every kernel wants time first.
 func (l cell) run(x Tensor) Tensor {
 	w, dtype := x.Worker(), x.DType()
-	if w.Mode().SecondOrder { // cuDNN's LSTM has no second derivative
-		h := w.Zeros(dtype, x.Size(1), l.width)
-		c, recurrent := h, l.hiddenWeight.Cast().Reuse()
-		outputs := x.Linear(l.inputWeight.Cast(), l.inputBias.Cast().Add(l.hiddenBias.Cast())).Unbind(0)
-		for t, input := range outputs {
-			h, c = l.gate(recurrent(h, input), c)
-			outputs[t] = h
-		}
-		return libtorch.Stack(0, outputs...)
+	if w.Mode().SecondOrder {
+		return l.recur(x.Linear(l.inputWeight.Cast(), l.inputBias.Cast().Add(l.hiddenBias.Cast())))
 	}
 	if w.Device().IsCUDA() || !libtorch.Library().FastBFloat16 {
 		x = x.Precise() // the fused kernels do not all take bfloat16

@@ -142,7 +142,7 @@ func (c *Coder) Improvise(latent Tensor, time int, temperature float64) Tensor {
 	w, size := c.params.Worker(), latent.Size(0)
 	x := c.word.Forward(w.Ints(slices.Repeat([]int{search.Start}, size)))
 	carry, states := c.decoder.State(w.Zeros(x.DType(), x.Shape()...)), make([]Tensor, time)
-	blend := c.word.Weight.Cast().T().Reuse()
+	blend := c.word.Weight.Cast().ReuseTransposed()
 	c.decoder.Given(latent, func(latent Tensor) {
 		c.params.Unrolled(time, func(t int) {
 			if t > 0 {
