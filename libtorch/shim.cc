@@ -174,6 +174,8 @@ struct GoRule : torch::autograd::Function<GoRule> {
     }
     int ok = rtBackward(context->owner, rule, c10::GradMode::is_enabled(), needed, context->results.data(), context->results.size());
     TORCH_CHECK(ok, "a backward rule failed");
+    // As autograd's own nodes do, so that memory falls while the backward pass goes on.
+    if (!torch::autograd::get_current_graph_task_keep_graph()) node->saved_data["saved"] = Tensors();
     return std::move(context->gradients);
   }
 };

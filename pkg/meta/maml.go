@@ -81,7 +81,7 @@ func Adapt[B any](groups []train.Group, loss func(B) train.Loss, support B, s co
 	}
 	w.Scope(func() {
 		w.In(mode, func() {
-			l := loss(support)
+			l := train.LossAlone(w, loss, support)
 			for i, g := range groups {
 				weights := nn.Values(g.Params)
 				if i < len(l.Sums) && l.Sums[i].Defined() {

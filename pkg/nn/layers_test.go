@@ -95,6 +95,35 @@ func TestUnrolledStepsMatchPyTorch(t *testing.T) {
 	})
 }
 
+// The layer is wide enough for packed weights, which finite differences in float64 never reach.
+func TestSecondDerivativesOfAnLSTMEqualAutogradsOfItsSteps(t *testing.T) {
+	torchtest.Run(t, func(w *libtorch.Worker) {
+		const width, batch = 256, 3
+		params := nn.NewParams(w)
+		lstm := nn.NewLSTM(params.Root(), 8, width, 2, 0)
+		stepwise := func(x Tensor) Tensor {
+			steps, state := x.Unbind(1), lstm.State(w.Zeros(libtorch.Float32, batch, width))
+			for t := range steps {
+				steps[t], state = lstm.Step(steps[t], state)
+			}
+			return libtorch.Stack(1, steps...)
+		}
+		for _, time := range []int{1, 5} {
+			inputs := append(nn.Values(params.All()), w.Normal(3, batch, time, 8).Leaf())
+			curvature := func(forward func(Tensor) Tensor) (all []float64) {
+				w.In(libtorch.Mode{Grad: true, SecondOrder: true}, func() {
+					loss := func(inputs []Tensor) Tensor { return forward(inputs[len(inputs)-1]).Shift(1).Square().Sum() }
+					for _, gradient := range libtorch.Grad(torchtest.Slope(loss)(inputs).Log(), inputs, libtorch.FreeGraph) {
+						all = append(all, gradient.Scale(1000).Doubles()...)
+					}
+				})
+				return all
+			}
+			torchtest.Close(t, fmt.Sprint(time, " steps"), curvature(lstm.Forward), curvature(stepwise), 1e-3)
+		}
+	})
+}
+
 func TestFinalStatesMatchPyTorch(t *testing.T) {
 	torchtest.Run(t, func(w *libtorch.Worker) {
 		recorded := fixture(w, "bilstm")

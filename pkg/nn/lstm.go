@@ -74,14 +74,16 @@ func NewLSTM(p Path, in, width, layers int, drop Dropout) LSTM {
 
 // Forward maps x [batch, time, in] to [batch, time, width], from a state of zeros.
 func (l LSTM) Forward(x Tensor) Tensor {
-	x = x.Transpose(0, 1).Contiguous()
-	for i, layer := range l.layers {
-		if i > 0 {
-			x = l.drop.Forward(x)
+	return x.Worker().Only(func() Tensor {
+		x = x.Transpose(0, 1).Contiguous()
+		for i, layer := range l.layers {
+			if i > 0 {
+				x = l.drop.Forward(x)
+			}
+			x = layer.run(x)
 		}
-		x = layer.run(x)
-	}
-	return x.Transpose(0, 1)
+		return x.Transpose(0, 1)
+	})
 }
 
 // Step maps x [batch, in] to [batch, width]. The state is h then c [batch, width], for each layer.

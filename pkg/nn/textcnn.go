@@ -28,11 +28,13 @@ func (c TextCNN) Forward(x Tensor, lengths []int) Tensor {
 		}
 	}
 	mask := x.Worker().Floats(kept, len(lengths), time, 1).To(x.DType())
-	padded := x.Mul(mask).Extend(1, len(c.filters)-1)
-	var window, responses []Tensor
-	for offset, filter := range c.filters {
-		window = append(window, padded.Narrow(1, offset, time))
-		responses = append(responses, filter.Forward(libtorch.Cat(2, window...)))
-	}
-	return c.output.Forward(c.drop.Forward(libtorch.Cat(2, responses...).Relu().Mul(mask).MaxOver(1)))
+	return x.Worker().Only(func() Tensor {
+		padded := x.Mul(mask).Extend(1, len(c.filters)-1)
+		var window, responses []Tensor
+		for offset, filter := range c.filters {
+			window = append(window, padded.Narrow(1, offset, time))
+			responses = append(responses, filter.Forward(libtorch.Cat(2, window...)))
+		}
+		return c.output.Forward(c.drop.Forward(libtorch.Cat(2, responses...).Relu().Mul(mask).MaxOver(1)))
+	})
 }

@@ -102,3 +102,14 @@ func (e Event) TotalLoss() (total float64) {
 	}
 	return total
 }
+
+// LossAlone is a batch's loss. It leaves alive only what the backward pass needs, which that then frees as it goes.
+func LossAlone[B any](w *libtorch.Worker, lossOf func(B) Loss, batch B) (loss Loss) {
+	w.Scope(func() {
+		loss = lossOf(batch)
+		for _, t := range loss.Sums {
+			t.Escape()
+		}
+	})
+	return loss
+}

@@ -139,22 +139,11 @@ func (l *loop[B]) step(nextBatch func() divided[B]) (fitted bool) {
 func (l *loop[B]) learn(batch B, seed uint64) {
 	var counts []int
 	mode := libtorch.Mode{Grad: true, Dropout: true, Compute: l.Compute}
-	l.replayer.Run(seed, l.written, func() { l.w.In(mode, func() { counts = l.addGradients(l.loss(batch)) }) })
+	l.replayer.Run(seed, l.written, func() { l.w.In(mode, func() { counts = l.addGradients(LossAlone(l.w, l.objective.Loss, batch)) }) })
 	for i, count := range counts {
 		l.groups[i].count += count
 		l.state.Counts[i] += count
 	}
-}
-
-// loss leaves alive only what the backward pass needs, which that then frees as it goes.
-func (l *loop[B]) loss(batch B) (loss Loss) {
-	l.w.Scope(func() {
-		loss = l.objective.Loss(batch)
-		for _, t := range loss.Sums {
-			t.Escape()
-		}
-	})
-	return loss
 }
 
 // addGradients changes only tensors, and returns what each group's gradients sum over.

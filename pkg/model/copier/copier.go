@@ -111,7 +111,9 @@ func (m *Model) embed(lists ...features) []Tensor {
 		sizes = append(sizes, len(f.words))
 	}
 	w := m.params.Worker()
-	return m.word.Forward(w.Ints(all.words)).Add(m.shape.Forward(w.Ints(all.shapes))).Add(m.ending.Forward(w.Ints(all.endings))).Split(0, sizes...)
+	return w.Only(func() Tensor {
+		return m.word.Forward(w.Ints(all.words)).Add(m.shape.Forward(w.Ints(all.shapes))).Add(m.ending.Forward(w.Ints(all.endings)))
+	}).Split(0, sizes...)
 }
 
 // memory is what the decoder reads of a batch of sources.
@@ -127,13 +129,15 @@ type memory struct {
 func (m *Model) encode(s sources, embedded Tensor) memory {
 	w, batch, scale := m.params.Worker(), len(s.lengths), math.Sqrt(float64(m.width))
 	from, to := w.Ints(s.from, batch, 1), w.Ints(s.to, batch, 1)
-	x := m.drop.Forward(embedded).Reshape(batch, s.length, -1).Add(m.from.Forward(from).Add(m.to.Forward(to))).Scale(scale)
-	states := m.encoderNorm.Forward(x.AddScaled(m.drop.Forward(m.encoder.Forward(x, s.lengths)), 2))
+	states := w.Only(func() Tensor {
+		x := m.drop.Forward(embedded).Reshape(batch, s.length, -1).Add(m.from.Forward(from).Add(m.to.Forward(to))).Scale(scale)
+		return m.encoderNorm.Forward(x.AddScaled(m.drop.Forward(m.encoder.Forward(x, s.lengths)), 2))
+	})
 	return memory{
 		states:   states,
 		atCursor: m.atCursor.Forward(states),
 		padding:  model.PaddingBias(w, s.lengths, s.length),
-		casing:   m.casing.Forward(states).T().Add(w.Floats(s.casePrior, batch, text.Cases, s.length).To(x.DType())).Unsqueeze(1),
+		casing:   m.casing.Forward(states).T().Add(w.Floats(s.casePrior, batch, text.Cases, s.length).To(states.DType())).Unsqueeze(1),
 		voice:    m.voice.Forward(to),
 	}
 }
@@ -172,7 +176,7 @@ func (b *batch) LogLikelihoods() Tensor {
 	m, w, size := b.model, b.model.params.Worker(), len(b.lengths)
 	embedded := m.embed(b.features, b.previous, m.outputs)
 	mem := m.encode(b.sources, embedded[0])
-	x := m.read(mem, embedded[1], b.cursors)
+	x := w.Only(func() Tensor { return m.read(mem, embedded[1], b.cursors) })
 	copying, generating, h := m.decide(mem, x, m.decoder.Forward(x), b.cursors)
 
 	// The costly output layer runs only where the target does not simply go on at the cursor.

@@ -120,7 +120,7 @@ func (c *Coder) Embed(g model.Grid) Tensor {
 
 // Encode maps embedded sentences [batch, time, width] to [batch, width].
 func (c *Coder) Encode(x Tensor, lengths []int) Tensor {
-	return nn.FinalStates(c.encoder.Forward(x, lengths), lengths)
+	return x.Worker().Only(func() Tensor { return nn.FinalStates(c.encoder.Forward(x, lengths), lengths) })
 }
 
 // Teach feeds the decoder the targets, under latent [batch, latentWidth]. It returns the decoder's states
