@@ -20,7 +20,7 @@ type combination struct {
 // With makes a Rewriter of the agent's combination with a partner. It samples as the agent does alone.
 func (a *Agent) With(partner *Agent, weights rescore.Weights) *Rewriter {
 	r := *a.Rewriter
-	r.combination = &combination{[2]*Agent{a, partner}, weights}
+	r.combination, r.phrasing = &combination{[2]*Agent{a, partner}, weights}, partner.phrasing
 	return &r
 }
 
@@ -67,24 +67,37 @@ func (c *combination) pool(ctx context.Context, direction corpus.Direction, piec
 	if err := cmp.Or(c.agents[0].search(ctx, direction, pieces, options), c.agents[1].search(ctx, direction, twins, options)); err != nil {
 		return nil, err
 	}
-	var pairs []model.Pair
 	for i, p := range pieces {
 		for n, output := range twins[i].outputs {
 			if p.unseen.firstMissing(output) < 0 {
 				p.add(twins[i].rewrites[n], output)
 			}
 		}
+	}
+	c.agents[0].vet(pieces, options) // so that they are ranked as the user would get them
+	var pairs []model.Pair
+	var ngrams []float64
+	for _, p := range pieces {
 		for _, output := range p.outputs {
 			pairs = append(pairs, model.Pair{Input: model.Input{Direction: direction, Source: p.source}, Target: output})
+			ngrams = append(ngrams, c.phrasing(direction.To, output, options))
 		}
 	}
 	own, partners := logLikelihoods(c.agents[0].Model, pairs), logLikelihoods(c.agents[1].Model, pairs)
 	features := make([][]rescore.Features, len(pieces))
 	for i, p := range pieces {
-		features[i] = rescore.Describe(p.source, p.outputs, own, partners)
-		own, partners = own[len(p.outputs):], partners[len(p.outputs):]
+		features[i] = rescore.Describe(p.source, p.outputs, own, partners, ngrams)
+		own, partners, ngrams = own[len(p.outputs):], partners[len(p.outputs):], ngrams[len(p.outputs):]
 	}
 	return features, context.Cause(ctx)
+}
+
+// phrasing is the log-probability of an output under the partner's n-grams, as far as they are to count.
+func (c *combination) phrasing(style string, output []text.Token, options Options) float64 {
+	if table := c.agents[1].phrasing[style]; table != nil && options.Reranks() {
+		return options.Strength * table.LogProbability(output)
+	}
+	return 0
 }
 
 // logLikelihoods takes few pairs at a time, because a layout grows with the square of their length.

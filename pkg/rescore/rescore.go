@@ -16,7 +16,8 @@ const (
 	own     = iota // the first agent's log-likelihood
 	partner        // the second's
 	words
-	dropped // source words that it lacks
+	dropped  // source words that it lacks
+	phrasing // how much likelier its n-grams are than those of the pool, length for length
 	count
 )
 
@@ -27,16 +28,19 @@ type Features [count]float64
 type Weights [count]float64
 
 // Even trusts both agents alike, and pays about half of what a word costs them.
-var Even = Weights{own: 0.5, partner: 0.5, words: 0.3}
+var Even = Weights{own: 0.5, partner: 0.5, words: 0.3, phrasing: 0.2}
 
 // Score is the weighted sum.
 func (w Weights) Score(f Features) float64 { return floats.Dot(w[:], f[:]) }
 
-// Describe gives the features of a source's rewrites, whose log-likelihoods start the two lists.
-func Describe(source []text.Token, rewrites [][]text.Token, owns, partners []float64) []Features {
+// Describe gives the features of a source's rewrites, whose log-likelihoods start the three lists: under the two agents,
+// and under the target style's n-grams.
+func Describe(source []text.Token, rewrites [][]text.Token, owns, partners, ngrams []float64) []Features {
 	all, source := make([]Features, len(rewrites)), text.Folded(source)
+	usual := floats.Sum(ngrams[:len(rewrites)]) / float64(len(slices.Concat(rewrites...))+len(rewrites)) // of a word or an end
 	for n, rewrite := range rewrites {
-		all[n], rewrite = Features{own: owns[n], partner: partners[n], words: float64(len(rewrite))}, text.Folded(rewrite)
+		length := float64(len(rewrite))
+		all[n], rewrite = Features{own: owns[n], partner: partners[n], words: length, phrasing: ngrams[n] - usual*(length+1)}, text.Folded(rewrite)
 		for _, word := range source {
 			if !slices.Contains(rewrite, word) {
 				all[n][dropped]++

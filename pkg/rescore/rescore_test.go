@@ -3,11 +3,22 @@ package rescore_test
 import (
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"testing"
 
 	"restyle/pkg/metric"
 	"restyle/pkg/rescore"
+	"restyle/pkg/text"
 )
+
+func TestFeaturesByHand(t *testing.T) {
+	rewrites := text.TokenizeAll([]string{"The fox ran", "the dog ran far off"})
+	// The n-grams cost 30 for 10 words and ends, which is 3 each.
+	got := rescore.Describe(text.Tokenize("the fox ran"), rewrites, []float64{-1, -2, -9}, []float64{-3, -4, -9}, []float64{-14, -16, -9})
+	if want := []rescore.Features{{-1, -3, 3, 0, -14 + 4*3}, {-2, -4, 5, 1, -16 + 6*3}}; !slices.Equal(got, want) {
+		t.Errorf("got %v, want %v", got, want)
+	}
+}
 
 func TestFitLearnsWhichAgentToTrust(t *testing.T) {
 	for trusted := range 2 {
