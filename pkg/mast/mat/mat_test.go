@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"restyle/libtorch"
 	"restyle/libtorch/torchtest"
@@ -175,6 +176,25 @@ func TestBeamSearchAndTrainingAgreeOnLikelihoods(t *testing.T) {
 					tr.read, tr.probabilities = tr.read[:len(h.Tokens)], tr.probabilities[:len(h.Tokens)*len(m.members)]
 				}
 				torchtest.Close(t, "log-probability", []float64{h.LogProbability}, m.loss([]*trace{tr}, 0).Sums[0].Neg().Doubles(), 1e-4)
+			}
+		}
+	})
+}
+
+func TestDraftsChangeNoOutputOfAMixture(t *testing.T) {
+	forEachMixture(t, func(w *libtorch.Worker, m *Mixture) {
+		for _, options := range []search.Options{{}, {Beam: 4, NBest: 3}} {
+			requests := []search.Request{{Limit: 6}, {Limit: 12}}
+			run := func(drafts search.Drafts) [][]search.Hypothesis {
+				state, _ := m.Start(model.Inputs(ownPairs[:2]), 0)
+				return search.Run(w, state, requests, drafts.In(options))
+			}
+			want := run(search.Drafts{})
+			for i := range requests { // so that some guesses are right, and rows rewind by different amounts
+				requests[i].Source = want[i][0].Tokens[i:]
+			}
+			if diff := cmp.Diff(want, run(search.Drafts{Ahead: 4, Rows: 256}), cmpopts.EquateApprox(0, 1e-4)); diff != "" {
+				t.Errorf("with a beam of %d: %s", options.Beam, diff)
 			}
 		}
 	})
