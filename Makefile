@@ -66,7 +66,7 @@ lint: libtorch $(GOLANGCI_LINT) $(LINTERS)/mypy
 	$(LINTERS)/mypy
 
 $(GOLANGCI_LINT):
-	GOBIN=$(abspath $(@D)) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.12.2
+	GOBIN=$(abspath $(@D)) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.16.0
 
 $(LINTERS)/mypy:
 	$(PYTHON) -m venv $(LINTERS)/..

@@ -5,6 +5,6 @@
 // returns errors.
 package libtorch
 
-// #cgo CXXFLAGS: -std=c++20 -O2 -g0
+// #cgo CXXFLAGS: -std=c++23 -O2 -g0
 // #cgo LDFLAGS: -ldl
 import "C"

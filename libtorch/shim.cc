@@ -18,8 +18,8 @@
 #include <map>
 #include <mutex>
 
-static_assert(TORCH_VERSION_MAJOR == 2 && TORCH_VERSION_MINOR >= 10 && TORCH_VERSION_MINOR <= 14,
-              "restyle needs libtorch 2.10 to 2.14");
+static_assert(TORCH_VERSION_MAJOR == 2 && TORCH_VERSION_MINOR >= 10 && TORCH_VERSION_MINOR <= 16,
+              "restyle needs libtorch 2.10 to 2.16");
 
 extern "C" uint64_t aoti_torch_abi_version();
 

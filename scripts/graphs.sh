@@ -19,7 +19,7 @@ for folder in "$torch"/../nvidia/{cu13,cuda_runtime}/include "$torch"/targets/*/
   includes+=("-I$folder")
 done
 mkdir -p "$2"
-if ! "${CXX:-c++}" -std=c++20 -O1 -shared -fPIC "${includes[@]}" "$source" -o "$plugin" \
+if ! "${CXX:-c++}" -std=c++23 -O1 -shared -fPIC "${includes[@]}" "$source" -o "$plugin" \
   "-L$torch/lib" -ltorch_cuda -lc10_cuda -ltorch_cpu -lc10 2>"$plugin.log"; then
   echo "graphs: going on without CUDA graphs, which need CUDA's headers: see $plugin.log, and set CUDA_HOME" >&2
 else

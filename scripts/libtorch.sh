@@ -7,13 +7,13 @@ set -euo pipefail
 
 cache=$(cd "$(dirname "$0")/.." && pwd)/.cache
 python=${PYTHON:-python3}
-wheel_version=2.11.0
+wheel_version=2.16.0
 
 say() { echo "libtorch: $*" >&2; }
 
 usable() {
   [ -f "$1/lib/libtorch_cpu.so" ] &&
-    grep -qsE '^#define TORCH_VERSION_MINOR 1[0-4]$' "$1/include/torch/headeronly/version.h"
+    grep -qsE '^#define TORCH_VERSION_MINOR 1[0-6]$' "$1/include/torch/headeronly/version.h"
 }
 
 # The newest major version of CUDA that the driver runs; empty without a GPU.
@@ -42,7 +42,7 @@ from_conda() {
   [ -z "$(driver_cuda)" ] || build='cuda*'
   say "fetching it from conda-forge"
   rm -rf "$cache/libtorch"
-  "$tool" create -q -y -p "$cache/libtorch" --override-channels -c conda-forge "libtorch >=2.10,<2.15 $build" >&2 ||
+  "$tool" create -q -y -p "$cache/libtorch" --override-channels -c conda-forge "libtorch >=2.10,<2.17 $build" >&2 ||
     { rm -rf "$cache/libtorch"; return 1; }
   echo "$cache/libtorch"
 }
@@ -55,7 +55,9 @@ from_wheel() {
   if [ ! -d "$folder" ]; then
     say "fetching PyTorch's wheel $1"
     rm -rf "$cache/partial"
-    "$python" -m pip install -q --no-compile --root-user-action=ignore --target "$cache/partial" "${packages[@]}" >&2 || return 1
+    # Only the C++ libraries are used, so any Python's wheel will do, and every release has one for 3.14.
+    "$python" -m pip install -q --no-compile --root-user-action=ignore --python-version 3.14 --only-binary=:all: \
+      --target "$cache/partial" "${packages[@]}" >&2 || return 1
     mv "$cache/partial" "$folder"
   fi
   echo "$folder/torch"
@@ -83,7 +85,7 @@ elif [ -f "$1" ] && root=$(sed -n 's|^// Root: ||p' "$1") && usable "$root"; the
 else
   root=$(installed || download) || { say "found none and could not fetch one: install pip or micromamba, or set LIBTORCH=DIR"; exit 1; }
 fi
-usable "$root" || { say "$root does not hold lib/ and include/ of libtorch 2.10 to 2.14"; exit 1; }
+usable "$root" || { say "$root does not hold lib/ and include/ of libtorch 2.10 to 2.16"; exit 1; }
 root=$(cd "$root" && pwd -P)
 version=$(sed -n 's/^#define TORCH_VERSION_\(MAJOR\|MINOR\|PATCH\) //p' "$root/include/torch/headeronly/version.h" | paste -sd.)
 rpath="\"-Wl,-rpath,$root/lib:$cache/lib\"" # the second is for the plug-in
