@@ -79,6 +79,9 @@ bench: libtorch $(CORPUS) .cache/peers/installed .cache/peers-opennmt/installed
 
 .cache/peers/installed: bench/requirements.txt
 .cache/peers-opennmt/installed: bench/requirements-opennmt.txt
+# OpenNMT-py, the only peer with copy attention, needs a PyTorch that has no build for newer Pythons.
+OPENNMT_PYTHON ?= python3.11
+.cache/peers-opennmt/installed: override PYTHON = $(OPENNMT_PYTHON)
 .cache/peers/installed .cache/peers-opennmt/installed:
 	$(PYTHON) -m venv $(@D)
 	$(@D)/bin/pip install -q -r $<

@@ -1,15 +1,15 @@
 # From the repository's root:
 #   docker build -f docker/Dockerfile -t restyle:0.4.0-cpu .
 #   docker build -f docker/Dockerfile -t restyle:0.4.0-cuda --build-arg DEVICE=cuda .
-ARG BUILDER=golang:1.26.0-trixie
+ARG BUILDER=golang:1.27.5-trixie
 ARG BASE=debian:13.3-slim
 
 FROM ${BUILDER} AS build
 RUN apt-get update && apt-get install -y --no-install-recommends python3-pip kubectl && rm -rf /var/lib/apt/lists
 WORKDIR /src
-# PyTorch's wheel brings CUDA's libraries too: 2.11.0 those of CUDA 13, and 2.10.0 those of CUDA 12.
+# PyTorch's wheel brings CUDA's libraries too: 2.16.0 those of CUDA 13, and 2.10.0 those of CUDA 12.
 ARG DEVICE=cpu
-ARG TORCH=2.11.0
+ARG TORCH=2.16.0
 COPY scripts/libtorch.sh scripts/
 RUN PIP_NO_CACHE_DIR=1 scripts/libtorch.sh --wheel ${TORCH} ${DEVICE} /tmp/flags.go
 COPY go.mod go.sum ./
