@@ -59,7 +59,7 @@ func TestFolder(t *testing.T) {
 		task + ".DS_Store":            "",
 	}.write(t))
 	want := &corpus.Corpus{
-		Tasks: []*corpus.Task{{Direction: corpus.Direction{From: "up-to-date", To: "Olde v.2"}, Rows: map[corpus.Split][]corpus.Row{
+		Tasks: []*corpus.Task{{From: "up-to-date", To: "Olde v.2", Rows: map[corpus.Split][]corpus.Row{
 			corpus.Train: {row("you", "thou")}, corpus.Dev: {row("hi")}, corpus.Test: {row("yes", "aye", "yea")},
 		}}},
 		Unpaired: map[string][]string{"up-to-date": {"loose"}},
@@ -206,7 +206,7 @@ func TestSuppliedSetsAndEarlierTasksStayOutOfUnpairedText(t *testing.T) {
 	row := func(source, target string) []corpus.Row {
 		return []corpus.Row{{Source: source, References: []string{target}}}
 	}
-	task := &corpus.Task{Direction: corpus.Direction{From: "a", To: "b"}, Rows: map[corpus.Split][]corpus.Row{
+	task := &corpus.Task{From: "a", To: "b", Rows: map[corpus.Split][]corpus.Row{
 		corpus.Train: append(row("kept", "as it is"), row("old dev", "a new rewrite")...), corpus.Test: row("x", "The answer."),
 	}}
 	c := &corpus.Corpus{Tasks: []*corpus.Task{task}, Unpaired: map[string][]string{"b": {"the  answer.", "free", "old answer", "one two three four"}}}
@@ -218,7 +218,7 @@ func TestSuppliedSetsAndEarlierTasksStayOutOfUnpairedText(t *testing.T) {
 
 func TestJoinTakesTheRunsNames(t *testing.T) {
 	joined := func(earlier ...corpus.Direction) (*corpus.Corpus, error) {
-		c := &corpus.Corpus{Tasks: []*corpus.Task{{Direction: corpus.Direction{From: "a", To: "b"}}, {Direction: corpus.Direction{From: "a", To: "c"}}}}
+		c := &corpus.Corpus{Tasks: []*corpus.Task{{From: "a", To: "b"}, {From: "a", To: "c"}}}
 		return c, c.Join(earlier, nil)
 	}
 	if c, err := joined(corpus.Direction{From: "x/a", To: "x/b"}); err != nil || fmt.Sprint(corpus.Directions(c.Tasks)) != "[x/a-to-c]" {

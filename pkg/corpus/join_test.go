@@ -9,7 +9,7 @@ import (
 
 func TestSeveralCorporasTextJoinsOneStyleOfARun(t *testing.T) {
 	c := &corpus.Corpus{
-		Tasks:    []*corpus.Task{{Direction: corpus.Direction{From: "a/legal", To: "a/loud"}}, {Direction: corpus.Direction{From: "b/legal", To: "b/polite"}}},
+		Tasks:    []*corpus.Task{{From: "a/legal", To: "a/loud"}, {From: "b/legal", To: "b/polite"}},
 		Unpaired: map[string][]string{"a/legal": {"Halt."}, "b/legal": {"Desist."}},
 	}
 	if err := c.Join([]corpus.Direction{{From: "legal", To: "plain"}}, nil); err != nil {

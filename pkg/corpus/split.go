@@ -102,9 +102,7 @@ func (t *Task) cut(unpaired []string, settings config.Data) (held map[Split][]Ro
 	if paired {
 		t.Rows[Train] = rows
 	}
-	for split, rows := range held {
-		t.Rows[split] = rows
-	}
+	maps.Copy(t.Rows, held)
 	return held
 }
 

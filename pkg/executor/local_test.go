@@ -15,7 +15,7 @@ import (
 
 func independent(count int, size Size) (stages []Stage) {
 	for i := range count {
-		stages = append(stages, Stage{Stage: run.Stage{ID: fmt.Sprint(i), Name: fmt.Sprint("stage ", i)}, Index: i, Peers: count, Size: size})
+		stages = append(stages, Stage{ID: fmt.Sprint(i), Name: fmt.Sprint("stage ", i), Index: i, Peers: count, Size: size})
 	}
 	return stages
 }

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"testing"
 
-	"restyle/pkg/corpus"
 	"restyle/pkg/rating"
 )
 
@@ -40,7 +39,7 @@ func TestStatistics(t *testing.T) {
 func TestASheetIsBlindAndItsKeyFits(t *testing.T) {
 	var samples []rating.Sample
 	for i := range 40 {
-		samples = append(samples, rating.Sample{Row: corpus.Row{Source: fmt.Sprint(i)}, Outputs: []string{fmt.Sprint("a", i), fmt.Sprint("b", i), fmt.Sprint("b", i)}})
+		samples = append(samples, rating.Sample{Source: fmt.Sprint(i), Outputs: []string{fmt.Sprint("a", i), fmt.Sprint("b", i), fmt.Sprint("b", i)}})
 	}
 	sheet, key := rating.NewSheet([]string{"x", "y", "z"}, samples, rand.New(rand.NewPCG(1, 1)))
 	firstIsX := 0
