@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"io"
+	"maps"
 	"net/http"
 	"os"
 	"os/exec"
@@ -264,9 +265,7 @@ func TestServiceKeepsCallersWithinItsFolderAndLimits(t *testing.T) {
 		"did you mean model.width?": {"set": object{"model.widht": 8}},
 	} {
 		request := object{"name": "job", "data": []string{"pairs.csv"}}
-		for key, value := range change {
-			request[key] = value
-		}
+		maps.Copy(request, change)
 		s.expect(400, want, "POST /v1/jobs", request)
 	}
 	if job := s.await(s.submit("pretrained", "-c", "t5"), queue.Failed); !strings.Contains(job.Error, "put the model in models/google/flan-t5-small") {

@@ -100,7 +100,7 @@ type limits struct {
 // New makes an untrained agent whose vocabulary suits the pairs.
 func New(w *libtorch.Worker, settings config.Model, pairs []model.Pair) (*Agent, error) {
 	const leastPiece, leastStretch = 40, 2
-	d := description{Settings: settings, limits: limits{LongestSource: leastPiece}, experience: experienceOf(pairs), Slotted: true}
+	d := description{Settings: settings, LongestSource: leastPiece, experience: experienceOf(pairs), Slotted: true}
 	stretches := make([]float64, len(pairs))
 	for i, pair := range pairs {
 		d.LongestSource = max(d.LongestSource, len(pair.Source))

@@ -79,7 +79,7 @@ func (c *combination) pool(ctx context.Context, direction corpus.Direction, piec
 	var ngrams []float64
 	for _, p := range pieces {
 		for _, output := range p.outputs {
-			pairs = append(pairs, model.Pair{Input: model.Input{Direction: direction, Source: p.source}, Target: output})
+			pairs = append(pairs, model.Pair{Direction: direction, Source: p.source, Target: output})
 			ngrams = append(ngrams, c.phrasing(direction.To, output, options))
 		}
 	}

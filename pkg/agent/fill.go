@@ -171,7 +171,7 @@ func (f *filler) rerank(slots corpus.Direction, pieces []*piece, options Options
 		}
 		for _, output := range p.outputs {
 			outputs, fromNothing = append(outputs, output), append(fromNothing, unprompted(slots, output))
-			fromSource = append(fromSource, model.Pair{Input: model.Input{Direction: slots, Source: p.source}, Target: output})
+			fromSource = append(fromSource, model.Pair{Direction: slots, Source: p.source, Target: output})
 		}
 	}
 	to, at := model.SlotOf(slots.To), 0
@@ -199,5 +199,5 @@ func (f *filler) rerank(slots corpus.Direction, pieces []*piece, options Options
 
 // unprompted is a sentence as an example for a language model of its style.
 func unprompted(direction corpus.Direction, sentence []text.Token) model.Pair {
-	return model.Pair{Input: model.Input{Direction: direction, Source: []text.Token{model.Gap}}, Target: sentence}
+	return model.Pair{Direction: direction, Source: []text.Token{model.Gap}, Target: sentence}
 }

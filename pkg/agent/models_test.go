@@ -40,7 +40,7 @@ func forEachModel(t *testing.T, test func(t *testing.T, w *libtorch.Worker, a *a
 			settings.Width, settings.Layers, settings.Salience, settings.CrossAlign.Temperature = 6, 2, 2, 0.5
 			for i, p := range pairs {
 				if !settings.LearnsPairs() {
-					pairs[i] = pair{Input: model.Input{Direction: model.Within(i % 3 % 2), Source: p.Target}, Target: p.Target}
+					pairs[i] = pair{Direction: model.Within(i % 3 % 2), Source: p.Target, Target: p.Target}
 				}
 			}
 			torchtest.Run(t, func(w *libtorch.Worker) {

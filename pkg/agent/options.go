@@ -32,8 +32,8 @@ type Options struct {
 func OptionsFrom(s config.Settings) Options {
 	rules, _ := s.Decode.Rules() // the settings have been checked
 	return Options{
-		Protect:         rules,
-		Options:         search.Options{Beam: s.Decode.Beam, NBest: 1, LengthPenalty: s.Decode.LengthPenalty, Temperature: 1},
+		Protect: rules,
+		Beam:    s.Decode.Beam, NBest: 1, LengthPenalty: s.Decode.LengthPenalty, Temperature: 1,
 		Seed:            uint64(s.Seed),
 		DeletionPenalty: s.Decode.DeletionPenalty,
 		Strength:        s.Decode.Strength,

@@ -115,12 +115,12 @@ func TestTrainedAgent(t *testing.T) {
 
 func TestUnseenWordsSurviveAModelThatWouldDropThem(t *testing.T) {
 	var pairs []model.Pair
-	for _, filler := range strings.Fields("well so now right look see oh") {
+	for filler := range strings.FieldsSeq("well so now right look see oh") {
 		pairs = append(pairs, slices.Repeat([]model.Pair{model.NewPair(toOld, "We go "+filler+" home.", "We go home.")}, 4)...)
 	}
 	torchtest.Run(t, func(w *libtorch.Worker) {
 		a := trained(t, w, pairs, 100)
-		options := agent.Options{Options: search.Options{Beam: 2}, Protect: protect.Rules{Released: protect.Numbers}}
+		options := agent.Options{Beam: 2, Protect: protect.Rules{Released: protect.Numbers}}
 		if got := rewrite(t, a, toOld, options, "We go 42 home.")[0][0].Text; got != "We go home." {
 			t.Errorf("the model should drop the third word, but wrote %q", got)
 		}
@@ -152,7 +152,7 @@ func TestExplainedWordsSpellTheRewriteAndTheSource(t *testing.T) {
 	torchtest.Run(t, func(w *libtorch.Worker) {
 		a := trained(t, w, ruleBasedPairs(), 60)
 		lines := []string{"  And you have the key for Zed.", "", strings.Repeat("And you have no bread (\"Zed\").\t", 12) + "Is it 7?"}
-		rewrites, err := a.Rewrite(t.Context(), toOld, lines, agent.Options{Options: search.Options{NBest: 2}, Explain: true, KeepUnseen: true})
+		rewrites, err := a.Rewrite(t.Context(), toOld, lines, agent.Options{NBest: 2, Explain: true, KeepUnseen: true})
 		if err != nil {
 			panic(err)
 		}
@@ -199,7 +199,7 @@ func checkDrafts(t *testing.T, w *libtorch.Worker, a *agent.Agent) {
 // A style whose text is all like the model's second choice puts that first, after a save too, and only in that style.
 func checkPhrasing(t *testing.T, w *libtorch.Worker, a *agent.Agent) {
 	const line = "You have the key for Bo."
-	options, folder := agent.Options{Options: search.Options{Beam: 4, NBest: 4, LengthPenalty: 1}, Strength: 10}, t.TempDir()
+	options, folder := agent.Options{Beam: 4, NBest: 4, LengthPenalty: 1, Strength: 10}, t.TempDir()
 	plain, loud := rewrite(t, a, toOld, options, line)[0], rewrite(t, a, toLoud, options, line)
 	defer a.LearnPhrasing(nil)
 	a.LearnPhrasing([]model.Pair{model.NewPair(toOld, line, plain[1].Text), model.NewPair(toOld, line, plain[1].Text+" Amen.")})

@@ -30,7 +30,7 @@ func Objective(a *agent.Agent, sentences text.Styles, settings config.Train, see
 	var all []model.Pair
 	for style, own := range sentences {
 		for _, sentence := range own {
-			all = append(all, model.Pair{Input: model.Input{Direction: model.Towards(1 - style), Source: sentence}})
+			all = append(all, model.Pair{Direction: model.Towards(1 - style), Source: sentence})
 		}
 	}
 	c := critic.New(sentences.Folded())

@@ -45,7 +45,7 @@ func OpenFluency(ctx context.Context, w *libtorch.Worker, name string) (*Fluency
 	} else if c.Activation != "gelu_new" || c.Damped {
 		return nil, fault.Inputf("%s departs from GPT-2 in its activation_function or its scale_attn_by_inverse_layer_idx", name)
 	}
-	f := &Fluency{transformer: transformer{Base: base, transposed: true, width: c.Width, heads: c.Heads, epsilon: c.Epsilon}, longest: c.Positions, start: c.Start}
+	f := &Fluency{Base: base, transposed: true, width: c.Width, heads: c.Heads, epsilon: c.Epsilon, longest: c.Positions, start: c.Start}
 	if base.Has("transformer.wte.weight") {
 		f.prefix = "transformer."
 	}

@@ -46,7 +46,7 @@ func OpenMeaning(ctx context.Context, w *libtorch.Worker, name string) (*Meaning
 	} else if c.Activation != "gelu" {
 		return nil, fault.Inputf("%s has the hidden_act %q, and restyle has only gelu", name, c.Activation)
 	}
-	m := &Meaning{transformer: transformer{Base: base, width: c.Width, heads: c.Heads, epsilon: c.Epsilon}, longest: c.Positions}
+	m := &Meaning{Base: base, width: c.Width, heads: c.Heads, epsilon: c.Epsilon, longest: c.Positions}
 	if err := m.readModules(); err != nil {
 		return nil, err
 	}

@@ -142,8 +142,8 @@ func (e *execution) backTranslate(ctx context.Context) error {
 		return err
 	}
 	e.env.Log.Info("back-translating", zap.Int("lines", len(lines)))
-	options := agent.Options{Seed: e.seed(), DeletionPenalty: e.settings.Decode.DeletionPenalty, KeepUnseen: true, Protect: unprotected}
-	options.Temperature = e.settings.Semi.Temperature
+	options := agent.Options{Seed: e.seed(), DeletionPenalty: e.settings.Decode.DeletionPenalty, KeepUnseen: true, Protect: unprotected,
+		Temperature: e.settings.Semi.Temperature}
 	options.Sample = options.Temperature > 0
 	rewrites, err := reverse.Rewrite(ctx, task.Reverse(), lines, options)
 	if err != nil {

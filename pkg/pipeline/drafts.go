@@ -15,7 +15,6 @@ import (
 	"restyle/pkg/model"
 	"restyle/pkg/model/retrieval"
 	"restyle/pkg/run"
-	"restyle/pkg/search"
 	"restyle/pkg/text"
 )
 
@@ -151,7 +150,7 @@ func (e *execution) redraft(ctx context.Context) error {
 	}
 	e.env.Log.Info("back-translating", zap.Int("lines", len(lines)))
 	// The run's own decoding settings are for transfer, and may change without training anew.
-	options := agent.Options{Options: search.Options{Beam: 3, LengthPenalty: 1}, DeletionPenalty: 0.7, Strength: 1, KeepUnseen: true, Protect: unprotected}
+	options := agent.Options{Beam: 3, LengthPenalty: 1, DeletionPenalty: 0.7, Strength: 1, KeepUnseen: true, Protect: unprotected}
 	rewrites, err := system.Rewrite(ctx, model.Towards(1-slot), lines, options)
 	if err != nil {
 		return err

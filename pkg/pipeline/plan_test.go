@@ -28,7 +28,7 @@ func (r recipe) plan(t *testing.T) []pipeline.Step {
 	c, planned := &corpus.Corpus{}, &run.Run{Settings: settings}
 	for _, style := range append([]string{"b"}, r.styles...) {
 		rows := map[corpus.Split][]corpus.Row{corpus.Train: {{Source: "x", References: []string{style}}}, corpus.Test: {{Source: r.testText}}}
-		task := &corpus.Task{Direction: corpus.Direction{From: "a", To: style}, Rows: rows}
+		task := &corpus.Task{From: "a", To: style, Rows: rows}
 		c.Tasks, planned.Tasks = append(c.Tasks, task), append(planned.Tasks, task.Direction)
 	}
 	for _, style := range r.pairless {

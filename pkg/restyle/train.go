@@ -51,7 +51,7 @@ func Train(ctx context.Context, t Training) (selections []pipeline.Selection, er
 		return nil, err
 	}
 	data := pipeline.NewData(c)
-	wanted := run.Manifest{Program: Version, Libtorch: libtorch.Library().Version, Cohort: run.Cohort{Data: data.Parts}}
+	wanted := run.Manifest{Program: Version, Libtorch: libtorch.Library().Version, Data: data.Parts}
 	if wanted.Tasks, wanted.BaseTasks, err = t.divide(tasks); err != nil {
 		return nil, err
 	}

@@ -12,7 +12,7 @@ import (
 
 // search fills a sweep with trials that a function scores.
 func search(t *testing.T, design Design, score func(point map[string]any) float64) *State {
-	s := &State{Spec: Spec{Design: design}}
+	s := &State{Design: design}
 	space, err := s.Check(config.Default())
 	for err == nil && len(s.Trials) < s.Design.Trials {
 		var trial *Trial
@@ -61,7 +61,7 @@ func TestTPEClosesInOnThePeak(t *testing.T) {
 func TestOnlyTheBestThirdPassARung(t *testing.T) {
 	s := new(State)
 	validated := func(stage string, step int, score float64) pipeline.StageEvent {
-		return pipeline.StageEvent{Stage: stage, Event: train.Event{Kind: train.Validated, Step: step, Steps: 800, Score: &score}}
+		return pipeline.StageEvent{Stage: stage, Kind: train.Validated, Step: step, Steps: 800, Score: &score}
 	}
 	for i, c := range []struct {
 		score float64

@@ -34,7 +34,7 @@ func (d Data) direction() corpus.Direction { return d.Pairs[0].Direction }
 func unchanged(direction corpus.Direction, sentences [][]text.Token) []model.Pair {
 	pairs := make([]model.Pair, len(sentences))
 	for i, sentence := range sentences {
-		pairs[i] = model.Pair{Input: model.Input{Direction: direction, Source: sentence}, Target: sentence}
+		pairs[i] = model.Pair{Direction: direction, Source: sentence, Target: sentence}
 	}
 	return pairs
 }
