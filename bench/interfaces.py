@@ -69,7 +69,9 @@ def race_rewriting(programs: dict[str, Rewrite], lines: list[str], singly: bool,
     costs = race({name: partial(microseconds_a_word, name) for name in programs})
     rows = rows_of(costs, path, "a line at a time" if singly else f"{len(lines)} lines", "µs a word", target)
     for row in rows:
-        row.note = f"{sum(map(str.__eq__, outputs[row.interface], outputs[row.peer]))} of {len(outputs[row.peer])} equal"
+        row.note = (
+            f"{sum(map(str.__eq__, outputs[row.interface], outputs[row.peer], strict=True))} of {len(outputs[row.peer])} equal"
+        )
     return rows
 
 

@@ -26,9 +26,9 @@ STYLES, WORKERS = (15, 100), (1, 8, 64)
 class Stage:
     kind: str
     seconds: float
-    parents: list["Stage"] = field(default_factory=list)
+    parents: list[Stage] = field(default_factory=list)
     ends: float = 0
-    held_by: "Stage | None" = None  # the stage whose end let this one start
+    held_by: Stage | None = None  # the stage whose end let this one start
 
 
 def plan(styles: int, seconds: dict[str, float], joint_growth: float) -> list[Stage]:

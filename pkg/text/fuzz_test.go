@@ -1,6 +1,8 @@
 package text_test
 
 import (
+	"fmt"
+	"io"
 	"slices"
 	"strings"
 	"testing"
@@ -22,13 +24,13 @@ func FuzzLinesDoNotDependOnHowBytesArrive(f *testing.F) {
 	f.Add("a\rb\r\nc\n\nd")
 	f.Add("a\rb\rc\rd\re\r\nf\r")
 	f.Fuzz(func(t *testing.T, data string) {
-		var whole, trickled []string
-		for line := range text.Lines(strings.NewReader(data), "") {
-			whole = append(whole, line)
+		read := func(r io.Reader) (lines []string) {
+			for line, err := range text.Lines(r, "") {
+				lines = append(lines, fmt.Sprint(line, err))
+			}
+			return lines
 		}
-		for line := range text.Lines(iotest.OneByteReader(strings.NewReader(data)), "") {
-			trickled = append(trickled, line)
-		}
+		whole, trickled := read(strings.NewReader(data)), read(iotest.OneByteReader(strings.NewReader(data)))
 		if !slices.Equal(whole, trickled) {
 			t.Fatalf("%q is %q or %q", data, whole, trickled)
 		}

@@ -34,7 +34,9 @@ func TestFiguresWaitWhileMLflowIsDown(t *testing.T) {
 	for step := range 1500 {
 		m.Log(track.Scalar{Stage: "agent a's-to-b", Name: "loss", Value: 1, Step: step})
 	}
-	<-warned
+	if err := <-warned; !strings.Contains(err.Error(), "502") {
+		t.Errorf("the warning is %v", err)
+	}
 	up.Store(true)
 	m.End("FINISHED")
 	if len(warned) > 0 || strings.Count(calls, `"key":"agent a s-to-b/loss"`) < 1500 || strings.Contains(calls, "runs/create") ||

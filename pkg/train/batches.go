@@ -116,7 +116,7 @@ func prepareAhead[B any](prepare func(index int) B, first int) (next func() B, s
 	}
 	return next, func() {
 		close(stopped)
-		for range ready { //nolint:revive // waits for the goroutine to end
+		for range ready { // waits for the goroutine to end
 		}
 	}
 }
