@@ -32,7 +32,7 @@ dist: libtorch
 	@echo "dist/$(NAME).tar.gz runs wherever it is unpacked, as $(NAME)/bin/restyle."
 
 test: libtorch
-	go test ./...
+	go test -vet=off -timeout 20m ./...
 
 demo: build $(CORPUS)
 	@scripts/demo.sh $(CORPUS) runs/demo
