@@ -14,12 +14,13 @@ exec > >(tee "${OUT:-$work}/gpu-check.txt") 2>&1
 
 libraries=$("$python" -c 'import torch; print(torch.__path__[0])')/lib || exit 1
 export LD_LIBRARY_PATH=$PWD:$libraries${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH} RESTYLE_DEVICE=$device RESTYLE=$PWD/restyle ROUNDS=1
+at_once=$((($(nproc) + 1) / 2)) # first, as nproc heeds OMP_NUM_THREADS
 export RESTYLE_THREADS=2 OMP_NUM_THREADS=2
 export HF_HUB_OFFLINE=1 RESTYLE_PRETRAINED=${RESTYLE_PRETRAINED:-$PWD/pretrained/t5}
 
 # check NAME COMMAND... starts a check, which prints its part of the report when it ends.
 check() {
-  while [ "$(jobs -rp | wc -l)" -ge $((($(nproc) + 1) / 2)) ]; do sleep 0.1; done
+  while [ "$(jobs -rp | wc -l)" -ge $at_once ]; do sleep 0.1; done
   {
     local began=$SECONDS report
     report=$("${@:2}" 2>&1) || echo "$1" >>"$work/failed"
